@@ -1,0 +1,1 @@
+"""Plain definitions that every other layer shares."""

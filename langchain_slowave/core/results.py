@@ -1,0 +1,203 @@
+"""What the engine's methods return. The briefing keeps `session_start`'s camelCase names."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from .vocabulary import (
+    DocumentName,
+    MemoryType,
+    Outcome,
+    Pathway,
+    Role,
+    SourceKind,
+    TaskStatus,
+    VerificationStatus,
+)
+
+
+class Provenance(BaseModel):
+    source_kind: SourceKind
+    integration: str | None = None
+    integration_version: str | None = None
+    origin_scope: str | None = None
+    """Set when the memory comes from a shared scope."""
+
+
+class Remembered(BaseModel):
+    memory_id: str
+    disposition: Literal["created", "matched"]
+
+
+class MemoryView(BaseModel):
+    """The fields that every listing of a memory has."""
+
+    memory_id: str
+    content: str
+    type: MemoryType
+    occurred_at: datetime
+    """The event's time where one was given, else when it was stored."""
+    provenance: Provenance
+    role: Role | None = None
+    speaker: str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class RecalledMemory(MemoryView):
+    pathway: Pathway
+    score: float
+
+
+class RecalledProcedure(BaseModel):
+    procedure_id: str
+    goal: str
+    summary: str
+    context: str | None = None
+    steps: list[str]
+    outcome: Outcome
+    outcome_summary: str
+    caveats: list[str]
+    helped: int
+    harmed: int
+    origin_scope: str | None = None
+
+
+class ScopeWarning(BaseModel):
+    code: Literal["scope_fragmentation"]
+    message: str
+    scope: str
+    """The other scope, which the message names."""
+
+
+class WorkingSet(BaseModel):
+    retrieval_id: str
+    memories: list[RecalledMemory]
+    procedures: list[RecalledProcedure]
+    more_available: bool
+
+
+class Activation(WorkingSet):
+    session_id: str
+    memory_state: Literal["cold_start", "available"]
+    warnings: list[ScopeWarning]
+    continuity_id: str
+    continuity_state: Literal["started", "continued"]
+
+
+class BriefedMemory(MemoryView):
+    importance: int
+    agent: str | None = None
+    outcome: Outcome | None = None
+    goal: str | None = None
+    verification_status: VerificationStatus | None = None
+    status: TaskStatus | None = None
+    priority: int | None = None
+    assigned_to: str | None = None
+    done_when: str | None = None
+
+
+class SessionContext(BaseModel):
+    recentSessions: list[BriefedMemory] = []
+    importantFacts: list[BriefedMemory] = []
+    activeTasks: list[BriefedMemory] = []
+    constraints: list[BriefedMemory] = []
+    omitted: dict[str, int] = {}
+
+
+class Vault(BaseModel):
+    vaultId: str
+    scope: str
+    memoryCount: int
+
+
+class RecentAgent(BaseModel):
+    agent: str
+    lastActiveAt: datetime
+    lastSummary: str | None = None
+
+
+class Briefing(BaseModel):
+    sessionContext: SessionContext
+    vaults: list[Vault]
+    recentAgents: list[RecentAgent]
+    documents: dict[DocumentName, str] = {}
+    queryResults: list[RecalledMemory] | None = None
+
+
+class HistoryEvent(BaseModel):
+    at: datetime
+    event: Literal["created", "revised", "retired", "used", "irrelevant", "stale"]
+    detail: str | None = None
+    memory_id: str | None = None
+    """The replacement, on a `retired` event."""
+
+
+class Link(BaseModel):
+    kind: Literal["previous", "next", "explicit", "replaces", "replaced_by", "echo_of"]
+    memory_id: str
+
+
+class StoredMemory(BriefedMemory):
+    """A memory in full."""
+
+    state: Literal["current", "retired", "expired"]
+    created_at: datetime
+    expires_at: datetime | None = None
+    summary: str | None = None
+    session_id: str | None = None
+    thread_id: str | None = None
+    verification_summary: str | None = None
+
+
+class MemoryDetail(StoredMemory):
+    history: list[HistoryEvent]
+    links: list[Link]
+
+
+class Rejection(BaseModel):
+    id: str
+    reason: str
+
+
+class FeedbackReceipt(BaseModel):
+    retrieval_id: str
+    accepted: list[str]
+    rejected: list[Rejection]
+
+
+class CommitReceipt(BaseModel):
+    session_id: str
+    disposition: Literal["created", "matched", "updated"]
+    outcome: Outcome
+    memory_id: str
+    """The session's summary."""
+    procedure_id: str | None = None
+    missing_feedback: list[str]
+
+
+class Document(BaseModel):
+    name: DocumentName
+    content: str
+    updated_at: datetime
+    origin_scope: str | None = None
+
+
+class Forgotten(BaseModel):
+    erased: list[str]
+    """The memory, then the copies made from it."""
+
+
+class ImportReport(BaseModel):
+    added: int
+    skipped: int
+    """Lines that the store already held."""
+    scopes: list[str]
+
+
+class HealthReport(BaseModel):
+    scopes: int
+    memories: int
+    problems: list[str]
+    """What is still wrong."""
+    repaired: list[str]

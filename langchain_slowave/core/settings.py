@@ -1,0 +1,25 @@
+"""Engine settings. The defaults suit nearly every application."""
+
+from dataclasses import dataclass, field, fields
+
+from .errors import InvalidInputError
+from .weights import Weights
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    weights: Weights = field(default_factory=Weights)
+    timeout_seconds: float = 10.0
+    """The longest wait for a server's answer, or for a lock whose holder shows no progress."""
+    cache_megabytes: float = 512.0
+    """Scopes in use are held in memory up to this size; the least recently used go first."""
+    session_idle_seconds: float = 3600.0
+    """A session left alone this long counts as closed."""
+    bookkeeping_days: float = 30.0
+    """How long session and retrieval ids accept a late remember, feedback or commit."""
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if setting.type is float and not (isinstance(value, int | float) and value > 0):
+                raise InvalidInputError(f"{setting.name} must be a positive number")

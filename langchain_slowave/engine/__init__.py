@@ -1,0 +1,1 @@
+"""The verbs of memory: one synchronous, thread-safe implementation."""

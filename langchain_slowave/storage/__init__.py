@@ -1,0 +1,1 @@
+"""Chroma, locking and the record format."""
