@@ -1,0 +1,23 @@
+"""Cue, match, spread and select: functions over arrays, with no I/O but the encoder."""
+
+from .cue import Cue, make_cue
+from .explaining import explain
+from .feedback import FeedbackTable
+from .index import ScopeIndex
+from .query import Hit, Query, Ranking
+from .ranking import rank
+from .traces import make_traces, trace_vector
+
+__all__ = [
+    "Cue",
+    "FeedbackTable",
+    "Hit",
+    "Query",
+    "Ranking",
+    "ScopeIndex",
+    "explain",
+    "make_cue",
+    "make_traces",
+    "rank",
+    "trace_vector",
+]

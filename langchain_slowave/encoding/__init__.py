@@ -1,0 +1,7 @@
+"""Text to vectors: a local ONNX model, or the application's own `Embeddings`."""
+
+from .base import Encoded, Encoder
+from .factory import make_encoder
+from .onnx import OnnxEmbeddings
+
+__all__ = ["Encoded", "Encoder", "OnnxEmbeddings", "make_encoder"]
