@@ -3,7 +3,7 @@
 An entry whose id is already in the log supersedes the earlier one.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -73,7 +73,7 @@ class Memory(BaseEntry):
     verification_status: VerificationStatus | None = None
     verification_summary: str | None = None
 
-    retired: bool = False
+    retired: Annotated[bool, Field(exclude=True)] = False
     """Set by a later `Retirement`; never stored on the memory itself."""
 
     @property
@@ -83,6 +83,11 @@ class Memory(BaseEntry):
     @property
     def is_claim(self) -> bool:
         return self.type not in ("message", "episode")
+
+    @property
+    def is_thread_summary(self) -> bool:
+        """Its text is never stored: it is drawn from the thread's current messages."""
+        return self.type == "episode" and self.thread_id is not None
 
     @property
     def retrievable(self) -> bool:
@@ -123,9 +128,11 @@ class Revision(BaseEntry):
     status: TaskStatus | None = None
     priority: int | None = None
     assigned_to: str | None = None
+    """Empty to unassign."""
     done_when: str | None = None
     outcome: Outcome | None = None
     agent: str | None = None
+    revived: bool = False
     session_id: str | None = None
     """The session that stated the claim again, if any. It is not copied to the memory."""
     continuity_id: str | None = None
@@ -133,11 +140,13 @@ class Revision(BaseEntry):
 
 @dataclass(slots=True, kw_only=True)
 class Retirement(BaseEntry):
-    """Takes a memory out of retrieval and keeps it as history. `content` is the reason."""
+    """Takes a memory out of retrieval and keeps it as history."""
 
     kind: Literal["retirement"] = "retirement"
     target: str
     replacement: str | None = None
+    copies: tuple[str, ...] = ()
+    """Recorded messages that go with it: the turn it was learned in, and its repeats."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -150,6 +159,8 @@ class Assessment(BaseEntry):
     continuity_id: str | None = None
     verdict: Literal[MemoryVerdict, ProcedureUse]
     effect: ProcedureEffect | None = None
+    shared: bool = False
+    """The target lives in a shared scope, which is never written."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -163,7 +174,9 @@ class Erasure(BaseEntry):
     """Tells every worker to drop entries whose stored records are being blanked."""
 
     kind: Literal["erasure"] = "erasure"
-    targets: tuple[str, ...] = field(default=())
+    targets: tuple[str, ...] = ()
+    message_keys: tuple[str, ...] = ()
+    """Keeps forgotten messages from coming back when their thread is recorded again."""
 
 
 @dataclass(slots=True, kw_only=True)

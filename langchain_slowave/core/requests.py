@@ -1,20 +1,18 @@
 """The structured arguments of the engine's methods. Plain dicts are accepted for each."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from .limits import MAX_LINKS
 from .values import (
     AnyCase,
-    BlankIsNone,
     Label,
+    Moment,
     OneToFive,
-    OptionalLabel,
-    OptionalMoment,
-    OptionalText,
     SmallJson,
     Text,
+    is_blank,
 )
 from .vocabulary import (
     ClaimType,
@@ -29,33 +27,51 @@ from .vocabulary import (
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_out_blanks(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        known = cls.__pydantic_fields__
+        return {
+            name: value
+            for name, value in fields.items()
+            if not is_blank(value) or name not in known or known[name].is_required()
+        }
+
 
 class Source(Request):
     """Who is writing. It becomes the memory's provenance."""
 
     source_kind: SourceKind = "application"
-    integration: OptionalLabel = None
-    integration_version: OptionalLabel = None
-    agent: OptionalLabel = None
+    integration: Label | None = None
+    integration_version: Label | None = None
+    agent: Label | None = None
 
 
 class Claim(Request):
     content: Text
     type: Annotated[ClaimType, AnyCase] = "fact"
-    occurred_at: OptionalMoment = None
-    importance: Annotated[OneToFive | None, BlankIsNone] = None
-    summary: OptionalText = None
+    occurred_at: Moment | None = None
+    importance: OneToFive | None = None
+    summary: Text | None = None
     links: Annotated[tuple[Label, ...], Field(max_length=MAX_LINKS)] = ()
-    replaces: OptionalLabel = None
-    expires_at: OptionalMoment = None
+    replaces: Label | None = None
+    expires_at: Moment | None = None
     metadata: SmallJson | None = None
 
 
 class MemoryFeedback(Request):
     memory_id: Label
     assessment: Annotated[MemoryVerdict, AnyCase]
-    reason: OptionalText = None
-    replacement_memory_id: OptionalLabel = None
+    reason: Text | None = None
+    replacement_memory_id: Label | None = None
+
+    @model_validator(mode="after")
+    def _stale_needs_a_reason(self) -> Self:
+        if self.assessment == "stale" and self.reason is None:
+            raise ValueError("a stale assessment needs a reason")
+        return self
 
 
 class ProcedureFeedback(Request):
@@ -66,13 +82,13 @@ class ProcedureFeedback(Request):
 
 class Verification(Request):
     status: Annotated[VerificationStatus, AnyCase]
-    summary: OptionalText = None
+    summary: Text | None = None
 
 
 class ProcedureDraft(Request):
-    goal: OptionalText = None
+    goal: Text | None = None
     """Defaults to the session's goal."""
     summary: Text
-    context: OptionalText = None
+    context: Text | None = None
     steps: tuple[Text, ...] = ()
     caveats: tuple[Text, ...] = ()

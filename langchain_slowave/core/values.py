@@ -2,20 +2,32 @@
 
 import json
 import re
-from collections.abc import Callable
-from datetime import UTC, date, datetime
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from functools import wraps
 from typing import Annotated, Any, ParamSpec, TypeVar
+from uuid import UUID
 
-from pydantic import AfterValidator, BeforeValidator, ValidationError, validate_call
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetPydanticSchema,
+    ValidationError,
+    validate_call,
+)
 from pydantic_core import to_jsonable_python
 
 from .errors import InvalidInputError
 from .limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_LABEL_CHARS, MAX_LIMIT, MAX_TEXT_CHARS
 from .scopes import check_scope
+from .vocabulary import MemoryType
 
 P = ParamSpec("P")
 R = TypeVar("R")
+M = TypeVar("M", bound=BaseModel)
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _MOST_PROBLEMS_SHOWN = 5
@@ -69,6 +81,14 @@ def _parse_moment(value: object) -> object:
     return value
 
 
+def _end_of_day(value: object) -> object:
+    """As an upper bound, a date with no time includes that whole day."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = date.fromisoformat(value.strip())
+    return datetime.combine(value, time.max) if type(value) is date else value
+
+
 def _in_utc(moment: datetime) -> datetime:
     try:
         return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
@@ -104,8 +124,16 @@ def _small_json(value: object) -> object:
     return json.loads(encoded)
 
 
+def parsed_as(target: object) -> GetPydanticSchema:
+    """For `Annotated`: type checkers see what callers may pass, and validation gives `target`."""
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(target))
+
+
 Text = Annotated[str, _text(MAX_TEXT_CHARS)]
 Label = Annotated[str, _text(MAX_LABEL_CHARS)]
+ThreadId = Annotated[
+    Label, BeforeValidator(lambda value: str(value) if isinstance(value, int | UUID) else value)
+]
 Scope = Annotated[str, BeforeValidator(check_scope)]
 Moment = Annotated[datetime, BeforeValidator(_parse_moment), AfterValidator(_in_utc)]
 SmallJson = Annotated[dict[str, Any], BeforeValidator(_small_json)]
@@ -121,6 +149,14 @@ AnyCase = BeforeValidator(
 OptionalText = Annotated[Text | None, BlankIsNone]
 OptionalLabel = Annotated[Label | None, BlankIsNone]
 OptionalMoment = Annotated[Moment | None, BlankIsNone]
+OptionalJson = Annotated[SmallJson | None, BlankIsNone]
+OptionalLimit = Annotated[Limit | None, BlankIsNone]
+Until = Annotated[OptionalMoment, BeforeValidator(_end_of_day)]
+MemoryTypes = Annotated[
+    Collection[str] | None,
+    parsed_as(frozenset[Annotated[MemoryType, AnyCase]] | None),
+    BeforeValidator(lambda types: [types] if isinstance(types, str) and types else types or None),
+]
 
 
 def describe_problems(error: ValidationError, positional_names: tuple[str, ...] = ()) -> str:
@@ -136,9 +172,16 @@ def describe_problems(error: ValidationError, positional_names: tuple[str, ...] 
     return "; ".join(problems)
 
 
+def parse(model: type[M], value: object) -> M:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise InvalidInputError(describe_problems(error)) from None
+
+
 def checked(function: Callable[P, R]) -> Callable[P, R]:
     """Validate a function's arguments by their annotations, raising `InvalidInputError`."""
-    validated = validate_call(function)
+    validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
     names = function.__code__.co_varnames[: function.__code__.co_argcount]
 
     @wraps(function)

@@ -1,0 +1,17 @@
+"""One item of bookkeeping, such as a retrieval. It is not memory, and it expires."""
+
+from typing import NamedTuple
+
+MOST_NOTE_TEXT_BYTES = 100_000
+
+
+class Note(NamedTuple):
+    id: str
+    scope: str
+    """The scope's key."""
+    topic: str
+    """Notes are looked up by topic, such as a session's id."""
+    at: float
+    body: str
+    text: str = ""
+    """Whatever holds a user's words, apart so that it can be erased alone."""

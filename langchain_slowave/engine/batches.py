@@ -1,0 +1,44 @@
+"""Splits a long write into transactions that each fit one Chroma request."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from ..core.errors import UnavailableError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# An item makes at most two entries, and an entry one more record per thousand characters.
+_RECORDS_PER_BATCH = 280
+_CHARS_PER_RECORD = 1000
+
+
+def batches(items: Iterable[Item], chars: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    records = 0
+    for item in items:
+        needed = 2 + chars(item) // _CHARS_PER_RECORD
+        if batch and records + needed > _RECORDS_PER_BATCH:
+            yield batch
+            batch, records = [], 0
+        batch.append(item)
+        records += needed
+    if batch:
+        yield batch
+
+
+def write_in_batches(
+    items: Sequence[Item], chars: Callable[[Item], int], write: Callable[[list[Item]], list[Result]]
+) -> list[Result]:
+    results: list[Result] = []
+    done = 0
+    for batch in batches(items, chars):
+        try:
+            results += write(batch)
+        except UnavailableError as error:
+            raise UnavailableError(
+                f"{str(error).rstrip('.')}. Stored: the first {done} of {len(items)} items. Treat "
+                f"items {done + 1} to {len(items)} as not stored; a retry adds no duplicates."
+            ) from error
+        done += len(batch)
+    return results

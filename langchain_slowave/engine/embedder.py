@@ -1,0 +1,64 @@
+"""The encoder, and the check that a store's vectors came from the same one."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..activation import make_traces
+from ..core.errors import IncompatibleStoreError
+from ..core.header import Header
+from ..core.records import Memory, Procedure
+from ..encoding import Encoder
+
+# An embedder is known by what it does, so renaming, moving or wrapping one changes nothing.
+_PROBE = "On 3 May the team moved its billing database to a replica in Lisbon, and nobody noticed."
+_FINGERPRINT_VALUES = 96
+# int8 models differ by less than this between processors; different models by far more.
+_SAME_EMBEDDER_COSINE = 0.97
+_NAME_CHARS = 60
+
+
+class Embedder:
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+        self._accepted: Header | None = None
+
+    @cached_property
+    def header(self) -> Header:
+        """The header of a new store that uses this embedder."""
+        vector = self.encoder.probe(_PROBE)
+        folded = np.bincount(np.arange(len(vector)) % _FINGERPRINT_VALUES, weights=vector)
+        scaled = np.round(folded * 127 / (np.abs(folded).max() or 1)).astype(np.int8)
+        kind = "tokens" if self.encoder.has_tokens else "pooled"
+        return Header(
+            embedder=self.encoder.name[-_NAME_CHARS:],
+            fingerprint=f"{kind}:{scaled.tobytes().hex()}",
+            dimension=len(vector),
+        )
+
+    def is_same_as(self, fingerprint: str, dimension: int) -> bool:
+        kind, _, values = fingerprint.partition(":")
+        own_kind, _, own_values = self.header.fingerprint.partition(":")
+        if (kind, dimension) != (own_kind, self.header.dimension):
+            return False
+        a, b = (
+            np.frombuffer(bytes.fromhex(v), np.int8).astype(float) for v in (values, own_values)
+        )
+        return bool(a @ b >= _SAME_EMBEDDER_COSINE * np.linalg.norm(a) * np.linalg.norm(b))
+
+    def require_match(self, header: Header | None) -> None:
+        if header is None or header == self._accepted:
+            return
+        if not self.is_same_as(header.fingerprint, header.dimension):
+            raise IncompatibleStoreError(
+                f"The store was embedded with {header.embedder}, and {self.header.embedder} gives "
+                "other vectors. Open it with the first, or switch it over with "
+                "`langchain-slowave reembed` (in Python, `Slowave(..., embeddings=new).reembed()`)."
+            )
+        self._accepted = header
+
+    def trace(self, entries: Sequence[Memory | Procedure]) -> None:
+        if entries:
+            for entry, trace in zip(entries, make_traces(self.encoder, entries), strict=True):
+                entry.trace = trace

@@ -1,0 +1,86 @@
+"""Reads LangChain messages into the text that is recorded."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count, takewhile
+from typing import Any
+
+from ..core.errors import InvalidInputError
+from ..core.ids import digest
+from ..core.limits import MAX_LABEL_CHARS, MAX_TEXT_CHARS
+from ..core.records import Memory
+from ..core.secrets import mask_secrets
+from ..core.values import clean_text, is_blank
+from ..core.vocabulary import Role
+from .state import ScopeState
+
+_UNRECORDED_ROLES = ("system", "developer", "tool", "function", "remove")
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A message, or one piece of a long one."""
+
+    key: str
+    role: Role
+    speaker: str | None
+    text: str
+    is_last_piece: bool
+
+
+def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) -> list[Utterance]:
+    """The masked text of what people and the model said. Other messages and blocks are skipped."""
+    # Imported here so that the command line starts without LangChain.
+    from langchain_core.messages import AIMessage, convert_to_messages
+
+    try:
+        converted = convert_to_messages(messages)
+    except (ValueError, TypeError, NotImplementedError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InvalidInputError(f"messages must be LangChain messages: {cause}") from None
+    utterances = []
+    for place, message in enumerate(converted):
+        role, text = getattr(message, "role", message.type), str(message.text)
+        if role in _UNRECORDED_ROLES or is_blank(text):
+            continue
+        if len(text) > MAX_TEXT_CHARS and not split_long:
+            raise InvalidInputError(
+                f"messages.{place} is past the limit of {MAX_TEXT_CHARS:,} characters"
+            )
+        text = mask_secrets(clean_text(text))
+        key = _key(thread_id, message.id) if message.id else digest(thread_id, str(place), text)
+        is_model = isinstance(message, AIMessage) or role in ("ai", "assistant")
+        speaker = clean_text(message.name)[:MAX_LABEL_CHARS] if message.name else None
+        pieces = list(_pieces(text)) if split_long else [text]
+        utterances += [
+            Utterance(f"{key}.{n}", "ai" if is_model else "human", speaker, piece, n == len(pieces))
+            for n, piece in enumerate(pieces, start=1)
+        ]
+    return utterances
+
+
+def recorded_pieces(state: ScopeState, key: str, after: int = 0) -> list[Memory]:
+    pieces = (state.messages.get(f"{key}.{n}") for n in count(after + 1))
+    return [piece for piece in takewhile(bool, pieces) if piece]
+
+
+def recorded_ids(state: ScopeState, thread_id: str | None, message_ids: Iterable[str]) -> set[str]:
+    """The memories that hold these messages of a thread."""
+    if thread_id is None or thread_id not in state.threads:
+        return set()
+    keys = (_key(thread_id, message_id) for message_id in message_ids)
+    return {piece.id for key in keys for piece in recorded_pieces(state, key)}
+
+
+def _key(thread_id: str, message_id: str) -> str:
+    return digest(thread_id, clean_text(message_id))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    start = 0
+    while (end := start + MAX_TEXT_CHARS) < len(text):
+        # Cut after a space, if one is near, so that no word is split.
+        end = max(text.rfind(space, end - 200, end) for space in " \n") + 1 or end
+        yield text[start:end]
+        start = end
+    yield text[start:]

@@ -1,0 +1,212 @@
+"""Sessions and retrievals, as notes in the ledger. No task or query text is kept."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pybase64 import b64decode, b64encode_as_string
+
+from ..core.errors import NotFoundError
+from ..core.ids import digest, issued_at, new_retrieval_id, new_session_id, session_of
+from ..core.note import MOST_NOTE_TEXT_BYTES, Note
+from ..core.requests import Source
+from ..core.scopes import scope_key
+from ..core.secrets import mask_json
+from ..core.values import Label, Scope, checked
+from .threads import opening_of
+from .workspace import Engine, Workspace
+
+_GOAL_CHARS = 1000
+# An id this young may still be on its way from the worker that issued it.
+_YOUNG_SECONDS = 10
+_WAIT_SECONDS = 2.0
+_POLL_SECONDS = 0.03
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    memory_ids: Sequence[str]
+    procedure_ids: Sequence[str]
+    shared_ids: Sequence[str]
+    guarded_ids: Sequence[str]
+    """Constraints that a tool may not retire."""
+    signature: bytes
+    more_available: bool
+
+    @property
+    def ids(self) -> list[str]:
+        return [*self.memory_ids, *self.procedure_ids]
+
+
+@dataclass
+class Session:
+    id: str
+    scope: str
+    continuity_id: str | None = None
+    """None for the stand-in that holds a `recall` made outside any session."""
+    agent: str | None = None
+    goal: str | None = None
+    context: dict[str, Any] = field(default_factory=dict)
+    retrievals: dict[str, Retrieval] = field(default_factory=dict)
+    closed: bool = False
+
+    @property
+    def shown_ids(self) -> list[str]:
+        return list(dict.fromkeys(i for found in self.retrievals.values() for i in found.ids))
+
+
+def new_session(scope: str, continuity_id: str | None = None, agent: str | None = None) -> Session:
+    return Session(new_session_id(), scope, continuity_id, agent)
+
+
+def provenance_fields(source: Source | None, session: Session | None) -> dict[str, Any]:
+    """The fields of a new memory that say who wrote it, and in which session."""
+    fields = dict(vars(source or Source()))
+    if session is not None:
+        fields["agent"] = fields["agent"] or session.agent
+        fields["session_id"], fields["continuity_id"] = session.id, session.continuity_id
+    return fields
+
+
+def note_retrieval(
+    workspace: Workspace,
+    session: Session,
+    retrieval: Retrieval,
+    goal: str | None,
+    context: dict[str, Any] | None,
+) -> str:
+    retrieval_id = new_retrieval_id(session.id)
+    body = {
+        "scope": session.scope,
+        "continuity_id": session.continuity_id,
+        "agent": session.agent,
+        "retrieval": {**vars(retrieval), "signature": b64encode_as_string(retrieval.signature)},
+    }
+    text = ""
+    if goal or context:
+        words = mask_json({"goal": goal, "context": context})
+        words["goal"] = goal and opening_of(words["goal"], _GOAL_CHARS)
+        text = note_text(words)
+    _note(workspace, session.scope, retrieval_id, session.id, body, text)
+    note_agent(workspace, session.scope, session.agent)
+    return retrieval_id
+
+
+def note_text(words: dict[str, Any]) -> str:
+    text = json.dumps(words, ensure_ascii=False, separators=(",", ":"))
+    # Masks can be longer than what they hide.
+    fits = len(text.encode()) <= MOST_NOTE_TEXT_BYTES
+    return text if fits else note_text({**words, "context": None})
+
+
+def note_activity(workspace: Workspace, session: Session, *, closes: bool = False) -> None:
+    if closes or not session.closed:
+        note_id = f"{session.id}:{'closed' if closes else 'active'}"
+        _note(workspace, session.scope, note_id, session.id, {"closed": closes})
+
+
+def note_agent(workspace: Workspace, scope: str, agent: str | None) -> None:
+    if agent is not None:
+        note_id = f"agent:{digest(scope, agent)}"
+        _note(workspace, scope, note_id, _agents_topic(scope), {"agent": agent})
+
+
+def agents_seen(workspace: Workspace, scope: str) -> dict[str, float]:
+    notes = workspace.store.ledger.about(_agents_topic(scope))
+    return {json.loads(note.body)["agent"]: note.at for note in notes}
+
+
+def require_session(workspace: Workspace, scope: str, session_id: str) -> Session:
+    if (session := _find_session(workspace, scope, session_id)) is None:
+        raise NotFoundError(
+            f"This scope has no session {session_id!r}. Send the session_id that "
+            "slowave_activate returned, or activate again."
+        )
+    return session
+
+
+def require_retrieval(workspace: Workspace, scope: str, retrieval_id: str) -> Session:
+    """The session that holds the retrieval."""
+    session_id = session_of(retrieval_id)
+    session = session_id and _await(
+        workspace, scope, session_id, retrieval_id, lambda found: retrieval_id in found.retrievals
+    )
+    if not session:
+        raise NotFoundError(
+            f"This scope has no retrieval {retrieval_id!r}. Send the retrieval_id that "
+            "slowave_activate or slowave_recall returned."
+        )
+    return session
+
+
+@checked
+def session_state(
+    self: Engine, session_id: Label, *, scope: Scope
+) -> Literal["open", "closed"] | None:
+    """Whether a session is open or closed; None if it was not issued for this scope."""
+    session = _find_session(self.workspace, scope, session_id)
+    return None if session is None else "closed" if session.closed else "open"
+
+
+@checked
+def scope_of(self: Engine, session_id: Label) -> str | None:
+    """The scope that a session was issued for. Only for callers that may see every scope."""
+    session = _await(self.workspace, None, session_id, session_id, lambda s: bool(s.scope))
+    return session.scope if session else None
+
+
+def _find_session(workspace: Workspace, scope: str, session_id: str) -> Session | None:
+    return _await(workspace, scope, session_id, session_id, lambda s: s.continuity_id is not None)
+
+
+def _await(
+    workspace: Workspace,
+    scope: str | None,
+    session_id: str,
+    token: str,
+    ready: Callable[[Session], bool],
+) -> Session | None:
+    if (issued := issued_at(token)) is None:
+        return None
+    young = abs(time.time() - issued) < _YOUNG_SECONDS
+    deadline = time.monotonic() + (_WAIT_SECONDS if young else 0)
+    while not ready(session := _load(workspace, scope, session_id)):
+        if time.monotonic() >= deadline:
+            return None
+        time.sleep(_POLL_SECONDS)
+    return session
+
+
+def _load(workspace: Workspace, scope: str | None, session_id: str) -> Session:
+    session = Session(session_id, scope or "")
+    notes = workspace.store.ledger.about(session_id)
+    if scope is not None:
+        notes = [note for note in notes if note.scope == scope_key(scope)]
+    for note in notes:
+        body, words = json.loads(note.body), json.loads(note.text or "{}")
+        session.closed |= body.get("closed", False)
+        if fields := body.get("retrieval"):
+            fields["signature"] = b64decode(fields["signature"])
+            session.retrievals[note.id] = Retrieval(**fields)
+            session.scope, session.agent = body["scope"], body["agent"]
+            session.continuity_id = body["continuity_id"]
+        session.goal = words.get("goal") or session.goal
+        session.context |= words.get("context") or {}
+    if notes and time.time() - notes[-1].at > workspace.settings.session_idle_seconds:
+        session.closed = True
+    return session
+
+
+def _note(
+    workspace: Workspace, scope: str, note_id: str, topic: str, body: object, text: str = ""
+) -> None:
+    note = Note(
+        note_id, scope_key(scope), topic, time.time(), json.dumps(body, ensure_ascii=False), text
+    )
+    workspace.store.ledger.add(note)
+
+
+def _agents_topic(scope: str) -> str:
+    return f"agents:{scope_key(scope)}"

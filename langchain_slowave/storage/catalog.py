@@ -1,0 +1,117 @@
+"""What is true of the whole store: its header, and which scopes it holds."""
+
+import re
+from contextlib import suppress
+from dataclasses import asdict
+from operator import methodcaller
+from typing import Any
+
+from ..core.header import Header
+from ..core.scopes import family_key, scope_key
+from .backend import Backend, CollectionGone
+from .format import FORMAT_VERSION, PAGE, check_format, cut_text, join_values
+from .surgery import COLLECTION_PREFIX
+
+STORE_COLLECTION = f"{COLLECTION_PREFIX}store"
+
+_SCOPE_COLLECTION = re.compile(rf"{COLLECTION_PREFIX}[a-z0-9-]*-[0-9a-f]{{32}}-g(\d+)")
+_COLLECTION_VALUE_BYTES = 256
+_SCOPE_KEYS = ("scope", *(f"scope{n}" for n in range(1, 9)))
+_MOST_LOOKALIKES = 5
+
+
+def collection_name(scope: str, generation: int) -> str:
+    # Only the kind is spelled out: an id may be personal, and names turn up in logs.
+    kind = re.sub(r"[^a-z0-9]+", "-", scope.partition(":")[0].lower())[:24]
+    return f"{COLLECTION_PREFIX}{kind}-{scope_key(scope)}-g{generation}"
+
+
+class Catalog:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def header(self) -> Header | None:
+        """None until the first memory is written."""
+        collection = self._backend.find(STORE_COLLECTION)
+        return None if collection is None else _read_header(collection.metadata)
+
+    def establish(self, header: Header) -> Header:
+        """Write the header unless there is one, and return the one that stands."""
+        return self.header() or _read_header(
+            self._backend.create(STORE_COLLECTION, _header_metadata(header)).metadata
+        )
+
+    def replace_header(self, header: Header) -> None:
+        metadata = _header_metadata(header)
+        self._backend.on(
+            STORE_COLLECTION, lambda store: store.modify(metadata=metadata), writes=True
+        )
+
+    def create_scope(self, scope: str, header: Header) -> None:
+        self._backend.on(
+            STORE_COLLECTION,
+            lambda store: store.upsert(
+                ids=[scope_key(scope)],
+                embeddings=[0.0],
+                documents=[scope],
+                metadatas=[{"family": family_key(scope)}],
+            ),
+            writes=True,
+        )
+        metadata = dict(zip(_SCOPE_KEYS, cut_text(scope, _COLLECTION_VALUE_BYTES), strict=False))
+        self._backend.create(
+            collection_name(scope, header.generation),
+            {
+                **metadata,
+                "format": FORMAT_VERSION,
+                "embedder": header.embedder,
+                "fingerprint": header.fingerprint,
+                "dimension": header.dimension,
+            },
+        )
+
+    def drop_scope(self, scope: str) -> None:
+        """Delete the scope's collection, with any copy that a re-embedding is working on."""
+        if (header := self.header()) is None:
+            return
+        self._backend.touch(family_key(scope))
+        for generation in range(header.generation - 1, header.generation + 2):
+            self._backend.drop(collection_name(scope, generation))
+        self._backend.on(
+            STORE_COLLECTION, lambda store: store.delete(ids=[scope_key(scope)]), writes=True
+        )
+
+    def scopes(self, generation: int) -> list[str]:
+        found: set[str] = set()
+        offset = 0
+        while page := self._backend.call(methodcaller("list_collections", PAGE, offset)):
+            offset += len(page)
+            for collection in page:
+                ours = _SCOPE_COLLECTION.fullmatch(collection.name)
+                if ours and int(ours[1]) == generation:
+                    found.add(join_values(collection.metadata, _SCOPE_KEYS))
+        return sorted(found)
+
+    def lookalikes(self, scope: str) -> list[str]:
+        """Existing scopes that differ from this one only by case or separators."""
+        with suppress(CollectionGone):
+            family = self._backend.on(
+                STORE_COLLECTION,
+                lambda store: store.get(
+                    where={"family": family_key(scope)},
+                    limit=_MOST_LOOKALIKES + 1,
+                    include=["documents"],
+                ),
+            )
+            return sorted(set(family["documents"] or []) - {scope})
+        return []
+
+
+def _header_metadata(header: Header) -> dict[str, Any]:
+    return {"format": FORMAT_VERSION, **asdict(header)}
+
+
+def _read_header(metadata: dict[str, Any]) -> Header:
+    fields = dict(metadata or {})
+    check_format(fields.pop("format", None))
+    return Header(**fields)

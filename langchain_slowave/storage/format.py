@@ -1,0 +1,106 @@
+"""How entries become Chroma records, within Chroma Cloud's quotas. See docs/storage.md."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pybase64
+from pydantic import TypeAdapter
+
+from ..core.errors import IncompatibleStoreError
+from ..core.records import Entry, TaggedEntry
+
+FORMAT_VERSION = 1
+
+PAGE = 300
+"""Records in one request or result."""
+VALUE_BYTES = 4096
+DOCUMENT_BYTES = 16_384
+
+_ENTRY_KEYS = tuple(f"entry{n}" for n in range(8))
+_TRACE_KEYS = tuple(f"trace{n}" for n in range(20))
+
+ERASED_METADATA: dict[str, Any] = {**dict.fromkeys(_ENTRY_KEYS + _TRACE_KEYS), "erased": True}
+"""In an update, None removes a key."""
+
+ENTRY: TypeAdapter[Entry] = TypeAdapter(TaggedEntry)
+
+
+@dataclass(slots=True)
+class Part:
+    """One Chroma record. An entry takes one, or several if it is large."""
+
+    document: str
+    metadata: dict[str, Any]
+
+
+def check_format(version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise IncompatibleStoreError(
+            f"The store has format {version}, and this release reads format {FORMAT_VERSION}. "
+            "Upgrade langchain-slowave. The store was left untouched."
+        )
+
+
+def pages(items: Sequence[Any]) -> Iterator[list[Any]]:
+    return (list(items[start : start + PAGE]) for start in range(0, len(items), PAGE))
+
+
+def cut_text(text: str, most_bytes: int) -> list[str]:
+    """Cut text into pieces of at most so many UTF-8 bytes."""
+    pieces, start = [], 0
+    while start < len(text):
+        piece = text[start : start + most_bytes].encode()[:most_bytes].decode(errors="ignore")
+        pieces.append(piece)
+        start += len(piece)
+    return pieces
+
+
+def join_values(metadata: Mapping[str, Any], keys: Sequence[str]) -> str:
+    """Join what `cut_text` spread over numbered keys."""
+    text = ""
+    for key in keys:
+        if key not in metadata:
+            break
+        text += metadata[key]
+    return text
+
+
+def entry_json(entry: Entry) -> str:
+    """Every field but the text and the trace, leaving out those at their default."""
+    bare = replace(entry, content="", trace=b"")
+    return f'{{"kind":"{entry.kind}",{ENTRY.dump_json(bare, exclude_defaults=True).decode()[1:]}'
+
+
+def to_parts(entry: Entry) -> list[Part]:
+    parts = [Part(text, {}) for text in cut_text(entry.content, DOCUMENT_BYTES)]
+    payloads = (
+        (_ENTRY_KEYS, entry_json(entry)),
+        (_TRACE_KEYS, pybase64.b64encode_as_string(entry.trace)),
+    )
+    for keys, payload in payloads:
+        for number, value in enumerate(cut_text(payload, VALUE_BYTES)):
+            place, slot = divmod(number, len(keys))
+            if place == len(parts):
+                parts.append(Part("", {}))
+            parts[place].metadata[keys[slot]] = value
+    for number, part in enumerate(parts[1:], start=1):
+        part.metadata["part"] = number
+    if len(parts) > 1:
+        parts[0].metadata["parts"] = len(parts)
+    return parts
+
+
+def from_parts(parts: Sequence[Part]) -> Entry | None:
+    """The entry, or None if it has been erased."""
+    content = fields = trace = ""
+    for part in parts:
+        if "erased" in part.metadata:
+            return None
+        content += part.document
+        fields += join_values(part.metadata, _ENTRY_KEYS)
+        trace += join_values(part.metadata, _TRACE_KEYS)
+    entry = ENTRY.validator.validate_json(fields)
+    entry.content = content
+    entry.trace = pybase64.b64decode(trace, validate=True)
+    return entry  # type: ignore[no-any-return]

@@ -1,0 +1,58 @@
+"""Opens a folder or a client, and hands out its parts."""
+
+from functools import partial
+from pathlib import Path
+
+from chromadb.api import ClientAPI
+
+from ..core.settings import Settings
+from .backend import Backend, claim_local_chroma
+from .catalog import STORE_COLLECTION, Catalog
+from .folder import open_folder
+from .ledger import Ledger
+from .log import ScopeLog
+from .notes import ChromaNotes, NoteTable, SqliteNotes
+from .server import Server
+from .transactions import Transactions, VectorOf
+
+_SECONDS_A_DAY = 86_400
+
+
+class Store:
+    def __init__(self, place: Path | ClientAPI, settings: Settings, vector_of: VectorOf) -> None:
+        self._vector_of = vector_of
+        timeout = settings.timeout_seconds
+        self.backend: Backend
+        notes: NoteTable
+        if isinstance(place, Path):
+            folder = open_folder(place, timeout, partial(_restore_vectors, vector_of))
+            self.backend = folder
+            try:
+                # Processes that switch a new SQLite file to WAL at once get errors, not waits.
+                with folder.exclusive():
+                    notes = SqliteNotes(folder.path / "sessions.sqlite3", timeout)
+            except BaseException:
+                folder.close()
+                raise
+        else:
+            if "fastapi" not in place.get_settings().chroma_api_impl:
+                claim_local_chroma()
+            self.backend = Server(place, timeout)
+            notes = ChromaNotes(self.backend)
+        self.catalog = Catalog(self.backend)
+        self.ledger = Ledger(notes, settings.bookkeeping_days * _SECONDS_A_DAY)
+
+    def log(self, scope: str, generation: int | None = None) -> ScopeLog:
+        return ScopeLog(self.backend, scope, self._vector_of, generation)
+
+    def close(self) -> None:
+        try:
+            self.ledger.close()
+        finally:
+            self.backend.close()
+
+
+def _restore_vectors(vector_of: VectorOf, backend: Backend, name: str) -> None:
+    collection = backend.find(name)
+    if collection is not None and name != STORE_COLLECTION:
+        Transactions(backend, collection, vector_of).restore_vectors()

@@ -1,0 +1,69 @@
+"""The two repairs that Chroma has no API for. Both need its client closed and the lock held."""
+
+import shutil
+import sqlite3
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+DATABASE = "chroma.sqlite3"
+COLLECTION_PREFIX = "slowave-"
+
+# The queue keeps each write until the vector index is next saved. Once the metadata segment has
+# applied a write, only its vector is still needed, and not even that if it was overwritten.
+_SCRUB = f"""
+BEGIN IMMEDIATE;
+DELETE FROM embeddings_queue WHERE substr(topic, -36) NOT IN (SELECT id FROM collections);
+CREATE TEMP TABLE applied AS
+    SELECT queue.seq_id, queue.topic, queue.id
+    FROM embeddings_queue AS queue
+    JOIN collections ON collections.id = substr(queue.topic, -36)
+    JOIN segments ON segments.collection = collections.id AND segments.scope = 'METADATA'
+    JOIN max_seq_id ON max_seq_id.segment_id = segments.id
+    WHERE collections.name LIKE '{COLLECTION_PREFIX}%' AND queue.seq_id <= max_seq_id.seq_id;
+UPDATE embeddings_queue SET metadata = '{{}}'
+    WHERE seq_id IN (SELECT seq_id FROM applied) AND metadata != '{{}}';
+UPDATE embeddings_queue SET vector = zeroblob(length(vector))
+    WHERE vector IS NOT NULL AND seq_id IN (
+        SELECT seq_id FROM applied EXCEPT SELECT max(seq_id) FROM applied GROUP BY topic, id
+    );
+CREATE TEMP TABLE orphans AS
+    SELECT id FROM embeddings WHERE segment_id NOT IN (SELECT id FROM segments);
+DELETE FROM embedding_metadata WHERE id IN orphans;
+DELETE FROM embedding_fulltext_search WHERE rowid IN orphans;
+DELETE FROM embeddings WHERE id IN orphans;
+DELETE FROM collection_metadata WHERE collection_id NOT IN (SELECT id FROM collections);
+INSERT INTO embedding_fulltext_search(embedding_fulltext_search) VALUES ('rebuild');
+COMMIT;
+VACUUM;
+"""
+
+
+def scrub(folder: Path) -> None:
+    """Remove what deleting leaves behind: queued writes, search terms, free pages, indexes."""
+    if not (folder / DATABASE).exists():
+        return
+    with closing(sqlite3.connect(folder / DATABASE, isolation_level=None)) as database:
+        database.executescript(_SCRUB)
+        segments = {segment for (segment,) in database.execute("SELECT id FROM segments")}
+    for header in folder.glob("*/header.bin"):
+        if header.parent.name not in segments and _is_uuid(header.parent.name):
+            shutil.rmtree(header.parent)
+
+
+def index_folder(folder: Path, collection: str) -> Path | None:
+    """Where Chroma keeps the collection's vector index; None if there is no such collection."""
+    with closing(sqlite3.connect(folder / DATABASE)) as database:
+        row = database.execute(
+            "SELECT segments.id FROM segments JOIN collections ON collections.id = collection"
+            " WHERE scope = 'VECTOR' AND name = ?",
+            (collection,),
+        ).fetchone()
+    return folder / row[0] if row else None
+
+
+def _is_uuid(name: str) -> bool:
+    try:
+        return str(uuid.UUID(name)) == name
+    except ValueError:
+        return False

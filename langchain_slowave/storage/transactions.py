@@ -1,0 +1,197 @@
+"""A collection as a numbered sequence of transactions.
+
+A transaction is one Chroma `add`. Its first record has the transaction's number as its id.
+Chroma ignores an `add` of an id that exists, so of the workers that race for a number exactly one
+wins, with no lock. Readers need nothing but ids: no filter, no offset, no vector index.
+"""
+
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+from chromadb.api.models.Collection import Collection
+from numpy.typing import NDArray
+
+from ..core.errors import IncompatibleStoreError, InvalidInputError
+from ..core.records import Entry, Memory, Procedure
+from .backend import Backend, CollectionGone, T
+from .format import ERASED_METADATA, PAGE, Part, check_format, from_parts, pages, to_parts
+
+VectorOf = Callable[[bytes], NDArray[np.float32]]
+
+
+@dataclass(slots=True)
+class Stored:
+    entry: Entry | None
+    """None once erased."""
+    record_ids: list[str]
+
+
+class Transactions:
+    def __init__(self, backend: Backend, collection: Collection, vector_of: VectorOf) -> None:
+        check_format(collection.metadata["format"])
+        self.name = collection.name
+        self.fingerprint: str = collection.metadata["fingerprint"]
+        self.dimension: int = collection.metadata["dimension"]
+        self._backend = backend
+        self._id = collection.id
+        self._vector_of = vector_of
+        self._no_vector = np.zeros(self.dimension, np.float32)
+
+    def read_after(self, number: int) -> tuple[int, list[Stored]]:
+        """The last transaction's number, and the entries of those after `number`."""
+        stored: list[Stored] = []
+        # Usually nothing is new, so the first look is a small one.
+        for size in _growing_sizes():
+            heads = self._get([str(number + step) for step in range(1, size + 1)])
+            record_ids = []
+            first = number
+            while (head := heads.get(str(number + 1))) is not None:
+                number += 1
+                record_ids += _record_ids(number, head.metadata["txn"])
+            members = [record_id for record_id in record_ids if record_id not in heads]
+            stored += self._decode(record_ids, heads | self._get(members))
+            if number - first < size:
+                break
+        return number, stored
+
+    def try_append(self, number: int, entries: Sequence[Entry]) -> list[Stored] | None:
+        """Write transaction `number`, or return None if another worker got there first."""
+        split = [to_parts(entry) for entry in entries]
+        parts = [part for entry_parts in split for part in entry_parts]
+        if len(parts) > PAGE:
+            raise InvalidInputError(f"This write is past the limit of {PAGE} Chroma records")
+        claim = parts[0].metadata["txn"] = f"{secrets.token_hex(5)}:{len(parts)}"
+        record_ids = _record_ids(number, claim)
+        ids = iter(record_ids)
+        stored = [
+            Stored(entry, [next(ids) for _ in entry_parts])
+            for entry, entry_parts in zip(entries, split, strict=True)
+        ]
+        vectors = np.stack([vector for _, vector in self._vectors(stored)])
+
+        def add(collection: Collection) -> Any:
+            collection.add(
+                ids=record_ids,
+                embeddings=vectors,
+                documents=[part.document for part in parts],
+                metadatas=[part.metadata for part in parts],
+            )
+            return collection.get(ids=record_ids[:1], include=["metadatas"])["metadatas"]
+
+        if self._on(add, writes=True)[0]["txn"] == claim:
+            return stored
+        self.discard(record_ids[1:])
+        return None
+
+    def blank(self, record_ids: Sequence[str]) -> None:
+        """Overwrite text and vector. The records stay, so that the numbering has no gaps."""
+        for page in pages(record_ids):
+            update = methodcaller(
+                "update",
+                ids=page,
+                embeddings=np.tile(self._no_vector, (len(page), 1)),
+                documents=[""] * len(page),
+                metadatas=[ERASED_METADATA] * len(page),
+            )
+            self._on(update, writes=True)
+
+    def discard(self, record_ids: Sequence[str]) -> None:
+        for page in pages(record_ids):
+            self._on(methodcaller("delete", ids=page), writes=True)
+
+    def strays(self) -> list[str]:
+        """Records of transactions that lost their race, left by a worker that then died."""
+        present: list[str] = []
+        while page := self._on(methodcaller("get", limit=PAGE, offset=len(present), include=[]))[
+            "ids"
+        ]:
+            present += page
+        # Read second, so that whatever was listed and is valid is found here too.
+        valid = {record_id for item in self.read_after(0)[1] for record_id in item.record_ids}
+        return [record_id for record_id in present if record_id not in valid]
+
+    def restore_vectors(self) -> None:
+        """Fill an empty vector index from the traces in the metadata."""
+        for page in pages(list(self._vectors(self.read_after(0)[1]))):
+            ids, vectors = zip(*page, strict=True)
+            upsert = methodcaller("upsert", ids=list(ids), embeddings=np.stack(vectors))
+            self._on(upsert, writes=True)
+
+    def vectors_are_right(self) -> bool:
+        def compare(collection: Collection, expected: dict[str, Any]) -> bool:
+            try:
+                found: Any = collection.get(ids=list(expected), include=["embeddings"])
+            except Exception as error:
+                if "Error finding id" in str(error) or "Error getting embedding" in str(error):
+                    return False
+                raise
+            return len(found["ids"]) == len(expected) and all(
+                np.allclose(vector, expected[record_id], atol=1e-3)
+                for record_id, vector in zip(found["ids"], found["embeddings"], strict=True)
+            )
+
+        live = [item for item in self.read_after(0)[1] if item.entry is not None]
+        # Counted as a write because only a fresh client has every process's vectors.
+        return all(
+            self._on(partial(compare, expected=dict(page)), writes=True)
+            for page in pages(list(self._vectors(live)))
+        )
+
+    def _vectors(self, stored: Iterable[Stored]) -> Iterator[tuple[str, NDArray[np.float32]]]:
+        for item in stored:
+            entry = item.entry
+            traced = isinstance(entry, Memory | Procedure) and entry.trace
+            vector = self._vector_of(entry.trace) if entry and traced else self._no_vector
+            for record_id in item.record_ids:
+                yield record_id, vector
+
+    def _decode(self, record_ids: list[str], records: dict[str, Part]) -> list[Stored]:
+        stored, start = [], 0
+        try:
+            while start < len(record_ids):
+                end = start + records[record_ids[start]].metadata.get("parts", 1)
+                ids = record_ids[start:end]
+                stored.append(Stored(from_parts([records[record_id] for record_id in ids]), ids))
+                start = end
+        except (KeyError, ValueError) as error:
+            # A collection that is being deleted loses its records first.
+            self._on(lambda collection: collection.count())
+            raise IncompatibleStoreError(
+                f"Record {record_ids[start]} of the collection {self.name} is missing or was "
+                "changed by another program. Restore the store from a backup."
+            ) from error
+        return stored
+
+    def _get(self, record_ids: Sequence[str]) -> dict[str, Part]:
+        records = {}
+        for page in pages(record_ids):
+            found: Any = self._on(methodcaller("get", ids=page))
+            for record_id, document, metadata in zip(
+                found["ids"], found["documents"], found["metadatas"], strict=True
+            ):
+                records[record_id] = Part(document or "", metadata)
+        return records
+
+    def _on(self, action: Callable[[Collection], T], *, writes: bool = False) -> T:
+        def on_same_collection(collection: Collection) -> T:
+            if collection.id != self._id:
+                raise CollectionGone
+            return action(collection)
+
+        return self._backend.on(self.name, on_same_collection, writes=writes)
+
+
+def _record_ids(number: int, claim: str) -> list[str]:
+    nonce, _, count = claim.partition(":")
+    return [str(number), *(f"{number}.{nonce}.{place}" for place in range(1, int(count)))]
+
+
+def _growing_sizes() -> Iterator[int]:
+    yield from (2, 32)
+    while True:
+        yield PAGE
