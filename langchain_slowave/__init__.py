@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .adapters.middleware import SlowaveMiddleware
+    from .adapters.nodes import SlowaveCommitNode, SlowaveNode
+    from .adapters.retriever import SlowaveRetriever
+    from .adapters.state import SlowaveState, with_memory
+    from .adapters.tools.toolkit import SlowaveToolkit
     from .core.errors import (
         ForbiddenError,
         IncompatibleStoreError,
@@ -13,6 +18,8 @@ if TYPE_CHECKING:
         UnavailableError,
     )
     from .core.settings import Settings
+    from .core.weights import Weights
+    from .encoding import OnnxEmbeddings
     from .engine.slowave import Slowave
 
 __version__ = "0.1.0"
@@ -23,10 +30,19 @@ _HOMES = {
     "IncompatibleStoreError": "core.errors",
     "InvalidInputError": "core.errors",
     "NotFoundError": "core.errors",
+    "OnnxEmbeddings": "encoding",
     "Settings": "core.settings",
     "Slowave": "engine.slowave",
+    "SlowaveCommitNode": "adapters.nodes",
     "SlowaveError": "core.errors",
+    "SlowaveMiddleware": "adapters.middleware",
+    "SlowaveNode": "adapters.nodes",
+    "SlowaveRetriever": "adapters.retriever",
+    "SlowaveState": "adapters.state",
+    "SlowaveToolkit": "adapters.tools.toolkit",
     "UnavailableError": "core.errors",
+    "Weights": "core.weights",
+    "with_memory": "adapters.state",
 }
 
 __all__ = [
@@ -34,10 +50,19 @@ __all__ = [
     "IncompatibleStoreError",
     "InvalidInputError",
     "NotFoundError",
+    "OnnxEmbeddings",
     "Settings",
     "Slowave",
+    "SlowaveCommitNode",
     "SlowaveError",
+    "SlowaveMiddleware",
+    "SlowaveNode",
+    "SlowaveRetriever",
+    "SlowaveState",
+    "SlowaveToolkit",
     "UnavailableError",
+    "Weights",
+    "with_memory",
 ]
 
 

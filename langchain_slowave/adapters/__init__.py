@@ -1,0 +1,1 @@
+"""LangChain and LangGraph adapters. Each resolves the scope, calls the engine and renders."""

@@ -1,0 +1,93 @@
+"""Finding the current turn in a list of messages."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+Messages = Sequence[BaseMessage]
+
+_PREVIOUS_TURN_CHARS = 2_000
+
+
+def is_from_user(message: BaseMessage) -> bool:
+    # LangChain marks the human messages that it writes itself, such as summaries.
+    return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
+
+
+def newest_request(messages: Messages) -> range:
+    """The places of the last unbroken run of user messages."""
+    end = len(messages)
+    while end and not is_from_user(messages[end - 1]):
+        end -= 1
+    start = end
+    while start and is_from_user(messages[start - 1]):
+        start -= 1
+    return range(start, end)
+
+
+def request_ids(messages: Messages, earlier: Mapping[str, Any], scope: str) -> list[str]:
+    """The ids of the user messages that open a turn in this scope.
+
+    A run that failed leaves its request unanswered just before the next one. If it was
+    another scope's, it is no part of this turn.
+    """
+    ids = [id_ for place in newest_request(messages) if (id_ := messages[place].id)]
+    claimed = [place for place, id_ in enumerate(ids) if id_ in claimed_ids(earlier)]
+    if not claimed:
+        return ids
+    return (
+        ids[claimed[0] :] if earlier.get("scope") == scope else ids[claimed[-1] + 1 :] or ids[-1:]
+    )
+
+
+def claimed_ids(memory: Mapping[str, Any]) -> list[str]:
+    ids = memory.get("message_ids")
+    return ids if isinstance(ids, list) else []
+
+
+def turn_start(messages: Messages, memory: Mapping[str, Any]) -> int:
+    """Where the turn that `memory` was recalled for begins."""
+    ids = claimed_ids(memory)
+    for place, message in enumerate(messages):
+        if message.id in ids:
+            return place
+    if request := newest_request(messages):
+        return request.start
+    # Summarization can remove the whole request.
+    spoken = (i for i, message in enumerate(messages) if not isinstance(message, SystemMessage))
+    return next(spoken, len(messages))
+
+
+def user_messages(messages: Messages, memory: Mapping[str, Any]) -> list[BaseMessage]:
+    return list(filter(is_from_user, messages[turn_start(messages, memory) :]))
+
+
+def final_reply(messages: Messages) -> list[BaseMessage]:
+    """The answer that ends the conversation, or nothing if it ends otherwise."""
+    for message in reversed(messages):
+        if isinstance(message, AIMessage):
+            return [] if message.tool_calls else [message]
+        if is_from_user(message):
+            break
+    return []
+
+
+def previous_turn(messages: Messages) -> str | None:
+    earlier = messages[: newest_request(messages).start]
+    request = [earlier[place] for place in newest_request(earlier)]
+    texts = (message.text for message in (*request[-1:], *final_reply(earlier)))
+    return bounded("\n".join(texts), _PREVIOUS_TURN_CHARS)
+
+
+def visible_ids(messages: Messages) -> list[str]:
+    return [m.id for m in messages if m.id and isinstance(m, HumanMessage | AIMessage)]
+
+
+def bounded(text: str, most_chars: int) -> str | None:
+    """The text's opening and end, where a request usually is; None if it is blank."""
+    text = text.replace("\x00", " ").strip()
+    if len(text) > most_chars:
+        half = (most_chars - 1) // 2
+        return f"{text[:half]}\n{text[-half:]}"
+    return text or None

@@ -1,0 +1,159 @@
+"""Memory for `create_agent`.
+
+Recall happens around the turn's first model call, and only user messages that reached a model
+call are recorded. That is the one place where every `before_model` hook, `PIIMiddleware`'s
+included, has already run, whatever the order of the middleware.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Annotated, Any, NotRequired, cast
+
+from langchain_core.messages import HumanMessage
+from langchain_core.runnables.config import run_in_executor
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+
+from ..core.vocabulary import DocumentName, Mode
+from ..engine.slowave import Slowave
+from . import conversation, turns
+from .binding import Binding, ScopeSpec, check_engine, is_under_way
+from .run import Run, read_field
+from .state import insert_block
+from .tools.toolkit import SlowaveToolkit
+
+try:
+    from langchain.agents.middleware.types import (
+        AgentMiddleware,
+        AgentState,
+        ExtendedModelResponse,
+        ModelRequest,
+        ModelResponse,
+        OmitFromInput,
+        PrivateStateAttr,
+    )
+except ImportError as error:
+    raise ImportError(
+        "SlowaveMiddleware needs the `langchain` extra: pip install 'langchain-slowave[langchain]'"
+    ) from error
+
+
+class _State(AgentState[Any]):
+    memory: NotRequired[Annotated[dict[str, Any], OmitFromInput]]
+    # Kept apart from `messages`, from which summarization may remove them before the turn ends.
+    slowave_heard: NotRequired[Annotated[list[dict[str, Any]], PrivateStateAttr]]
+
+
+class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
+    """Recalls before each turn, records after it, and gives the agent memory tools.
+
+    `tools` names the tools to add, and `outcome` is `SlowaveCommitNode`'s. The other arguments
+    are `SlowaveNode`'s.
+    """
+
+    state_schema = _State
+
+    def __init__(
+        self,
+        memory: Slowave,
+        *,
+        scope: ScopeSpec,
+        shared_scopes: Sequence[ScopeSpec] = (),
+        agent: str | None = None,
+        tools: Iterable[str] = ("slowave_remember", "slowave_recall"),
+        task: str | Callable[[Any], str | None] | None = None,
+        initial_goal: str | Callable[[Any], str | None] | None = None,
+        task_context: dict[str, Any] | Callable[[Any], dict[str, Any] | None] | None = None,
+        mode: Mode = "default",
+        include_documents: Sequence[DocumentName] | None = None,
+        limit: int | None = None,
+        max_prompt_chars: int = turns.DEFAULT_PROMPT_CHARS,
+        record: bool = True,
+        outcome: turns.OutcomeOf | None = None,
+        on_unavailable: turns.OnUnavailable = "raise",
+    ) -> None:
+        self._memory = check_engine(memory)
+        self._binding = Binding(scope, shared_scopes)
+        self._outcome = turns.check_outcome(outcome)
+        self._options = turns.TurnOptions.of(
+            task=task,
+            initial_goal=initial_goal,
+            task_context=task_context,
+            agent=agent,
+            mode=mode,
+            include_documents=include_documents,
+            limit=limit,
+            max_prompt_chars=max_prompt_chars,
+            record=record,
+            on_unavailable=on_unavailable,
+        )
+        toolkit = SlowaveToolkit(memory, scope=scope, shared_scopes=shared_scopes, agent=agent)
+        self.tools = toolkit.get_tools(names=tools)
+
+    def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
+        """Drop what an earlier run recalled. A resumed run does not come through here."""
+        run = Run.current(state, runtime=runtime)
+        scope = self._binding.resolve(run).own
+        ids = conversation.request_ids(run.messages, run.memory, scope)
+        memory = {"scope": scope, "message_ids": ids, "continuity_id": run.continuity_id(scope)}
+        return {"memory": memory, "slowave_heard": []}
+
+    async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
+        return await run_in_executor(None, self.before_agent, state, runtime)
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ExtendedModelResponse[Any]:
+        request, update = self._prepare(request)
+        return ExtendedModelResponse(handler(request), update)
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ExtendedModelResponse[Any]:
+        request, update = await run_in_executor(None, self._prepare, request)
+        return ExtendedModelResponse(await handler(request), update)
+
+    def after_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        run = Run.current(state, runtime=runtime)
+        if not (is_under_way(run) and self._binding.owns_turn(run, self._memory)):
+            return None
+        said = [HumanMessage(**fields) for fields in state.get("slowave_heard", ())]
+        memory = turns.end_turn(self._memory, run, said, self._outcome)
+        return {"memory": memory, "slowave_heard": []}
+
+    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        return await run_in_executor(None, self.after_agent, state, runtime)
+
+    def _prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
+        state = cast(_State, request.state)
+        run = Run.current(state, runtime=request.runtime)
+        if not self._has_recalled(run):
+            # This dict is the model step's own, so a retry of the call finds the same session.
+            state["memory"], state["slowave_heard"] = self._recall(run, request), []
+        memory = state["memory"]
+        heard = {fields["id"]: fields for fields in state.get("slowave_heard", ())}
+        if memory["record"]:
+            # Other middleware may add messages to this one request; they are not the user's.
+            in_turn = {message.id for message in conversation.user_messages(run.messages, memory)}
+            for message in request.messages:
+                if message.id in in_turn:
+                    text = str(message.text)
+                    heard[message.id] = {"id": message.id, "name": message.name, "content": text}
+        messages = cast(Any, insert_block(request.messages, memory))
+        update = {"memory": memory, "slowave_heard": list(heard.values())}
+        return request.override(messages=messages), Command(update=update)
+
+    def _has_recalled(self, run: Run) -> bool:
+        if "prompt" not in run.memory or run.memory.get("committed"):
+            return False
+        return self._binding.owns_turn(run, self._memory)
+
+    def _recall(self, run: Run, request: ModelRequest[Any]) -> dict[str, Any]:
+        scopes = self._binding.resolve(run)
+        options = self._options
+        if is_under_way(run):
+            # Another scope's turn was resumed under this one. Its words are not ours to keep.
+            options = options.model_copy(update={"record": False})
+        tools = {read_field(tool, "name") for tool in request.tools}
+        return turns.begin_turn(self._memory, options, run, scopes, tools)

@@ -1,0 +1,38 @@
+"""The engine's results as plain JSON, and the provenance of what adapters write."""
+
+from collections.abc import Container
+from typing import Any
+
+from pydantic import BaseModel
+
+from .. import __version__
+from ..core.requests import Source
+from ..core.results import Activation
+from ..core.values import OptionalLabel, checked
+from ..core.vocabulary import SourceKind
+from .binding import logger
+
+
+def as_json(result: BaseModel) -> dict[str, Any]:
+    return result.model_dump(mode="json", exclude_none=True)
+
+
+def activation_json(activation: Activation, visible: Container[str] | None) -> dict[str, Any]:
+    """`visible` holds the scopes that the reader may learn of; None means all of them."""
+    shown = []
+    for warning in activation.warnings:
+        if visible is not None:
+            logger.warning("%s: %s", warning.code, warning.message)
+        if visible is None or warning.scope in visible:
+            shown.append({"code": warning.code, "message": warning.message})
+    return as_json(activation) | {"warnings": shown}
+
+
+@checked
+def source_of(kind: SourceKind, agent: OptionalLabel) -> Source:
+    return Source(
+        source_kind=kind,
+        integration="langchain-slowave",
+        integration_version=__version__,
+        agent=agent,
+    )

@@ -1,0 +1,97 @@
+"""One tool: it checks the arguments, makes the call, and wraps the reply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from langchain_core.tools import InjectedToolArg, StructuredTool, ToolException
+from langgraph.prebuilt import ToolRuntime
+from pydantic import Field, ValidationError, create_model
+
+from ...core.errors import InvalidInputError, SlowaveError, UnavailableError
+from ...core.values import describe_problems, is_blank
+from ..model_text import advice, schemas
+from ..run import Run
+from .callers import Caller
+from .calls import Data
+from .lenient import Arguments
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    arguments: type[Arguments]
+    call: Callable[[Caller, Any], Data]
+    picked_scope: Literal["required", "optional", "from_session"] = "optional"
+    """How the tool shows `scope` to a model that picks it."""
+
+
+class _SelfCheckingTool(StructuredTool):
+    """Leaves validation to its function, so that bad arguments get the usual error reply.
+
+    With no coroutine, `ainvoke` runs the whole call in a thread.
+    """
+
+    def _to_args_and_kwargs(
+        self, tool_input: str | dict[str, Any], tool_call_id: str | None
+    ) -> tuple[tuple[str, ...], dict[str, Any]]:
+        if isinstance(tool_input, str):
+            tool_input = {next(iter(self.args)): tool_input}
+        sent = dict(tool_input)
+        runtime = sent.pop("runtime", None)
+        return (), {"sent": sent, "runtime": runtime if isinstance(runtime, ToolRuntime) else None}
+
+
+def build_tool(
+    spec: ToolSpec, caller_for: Callable[[Run, object], Caller], picks_scope: bool
+) -> StructuredTool:
+    schema = _with_scope(spec) if picks_scope else spec.arguments
+
+    def call(
+        sent: dict[str, Any],
+        runtime: Annotated[ToolRuntime[Any, Any] | None, InjectedToolArg] = None,
+    ) -> Data:
+        scope = None if is_blank(sent.get("scope")) else sent["scope"]
+        try:
+            # A scope that cannot be resolved is the application's mistake, so that one raises.
+            caller = caller_for(Run.current(runtime and runtime.state, runtime=runtime), scope)
+        except UnavailableError as error:
+            raise _failure(error) from error
+        try:
+            if picks_scope and spec.picked_scope == "required" and scope is None:
+                raise InvalidInputError(advice.SCOPE_NEEDED)
+            return {"ok": True, "data": spec.call(caller, _parse(spec, sent))}
+        except SlowaveError as error:
+            raise _failure(error) from error
+
+    return _SelfCheckingTool(
+        name=spec.name,
+        description=" ".join(str(spec.arguments.__doc__).split()),
+        args_schema=schema,
+        func=call,
+        handle_tool_error=lambda failure: failure.args[0],
+    )
+
+
+def _parse(spec: ToolSpec, sent: dict[str, Any]) -> Arguments:
+    try:
+        return spec.arguments.model_validate({**sent, "scope": None})
+    except ValidationError as error:
+        names = ", ".join(spec.arguments.model_fields)
+        message = advice.BAD_ARGUMENTS.format(problems=describe_problems(error), names=names)
+        raise InvalidInputError(message) from None
+
+
+def _failure(error: SlowaveError) -> ToolException:
+    details = {"code": error.code, "message": str(error), "retryable": error.retryable}
+    return ToolException({"ok": False, "error": details})
+
+
+@cache
+def _with_scope(spec: ToolSpec) -> type[Arguments]:
+    if spec.picked_scope == "from_session":
+        return spec.arguments
+    required = spec.picked_scope == "required"
+    scope: Any = (str, Field(description=schemas.SCOPE)) if required else (str | None, None)
+    return create_model(spec.arguments.__name__, __base__=spec.arguments, scope=scope)
