@@ -1,6 +1,5 @@
 """Which scopes an adapter may touch in a given run."""
 
-import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +10,6 @@ from ..core.scopes import check_scope
 from ..engine.slowave import Slowave
 from .run import Run
 from .scope_template import MissingValueError, ScopeTemplate
-
-logger = logging.getLogger("langchain_slowave")
 
 ScopeSpec: TypeAlias = str | Callable[[Any, Any], str]
 """A literal, a template, or a callable `(state, runtime) -> str`."""

@@ -1,19 +1,18 @@
 """Memory for `create_agent`.
 
-Recall happens around the turn's first model call, and only user messages that reached a model
-call are recorded. That is the one place where every `before_model` hook, `PIIMiddleware`'s
-included, has already run, whatever the order of the middleware.
+Recall happens around the turn's first model call, and only messages that went into or came out of
+a model call are recorded. Only those are sure to have passed `PIIMiddleware`, whatever the order
+of the middleware and wherever the run ends.
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Annotated, Any, NotRequired, cast
+from typing import Annotated, Any, NotRequired, Unpack, cast
 
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables.config import run_in_executor
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from ..core.vocabulary import DocumentName, Mode
 from ..engine.slowave import Slowave
 from . import conversation, turns
 from .binding import Binding, ScopeSpec, check_engine, is_under_way
@@ -41,6 +40,7 @@ class _State(AgentState[Any]):
     memory: NotRequired[Annotated[dict[str, Any], OmitFromInput]]
     # Kept apart from `messages`, from which summarization may remove them before the turn ends.
     slowave_heard: NotRequired[Annotated[list[dict[str, Any]], PrivateStateAttr]]
+    slowave_reply_ids: NotRequired[Annotated[list[str | None], PrivateStateAttr]]
 
 
 class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
@@ -58,34 +58,15 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         *,
         scope: ScopeSpec,
         shared_scopes: Sequence[ScopeSpec] = (),
-        agent: str | None = None,
         tools: Iterable[str] = ("slowave_remember", "slowave_recall"),
-        task: str | Callable[[Any], str | None] | None = None,
-        initial_goal: str | Callable[[Any], str | None] | None = None,
-        task_context: dict[str, Any] | Callable[[Any], dict[str, Any] | None] | None = None,
-        mode: Mode = "default",
-        include_documents: Sequence[DocumentName] | None = None,
-        limit: int | None = None,
-        max_prompt_chars: int = turns.DEFAULT_PROMPT_CHARS,
-        record: bool = True,
         outcome: turns.OutcomeOf | None = None,
-        on_unavailable: turns.OnUnavailable = "raise",
+        **options: Unpack[turns.TurnOptions],
     ) -> None:
         self._memory = check_engine(memory)
         self._binding = Binding(scope, shared_scopes)
         self._outcome = turns.check_outcome(outcome)
-        self._options = turns.TurnOptions.of(
-            task=task,
-            initial_goal=initial_goal,
-            task_context=task_context,
-            agent=agent,
-            mode=mode,
-            include_documents=include_documents,
-            limit=limit,
-            max_prompt_chars=max_prompt_chars,
-            record=record,
-            on_unavailable=on_unavailable,
-        )
+        self._options = turns.with_defaults(**options)
+        agent = options.get("agent")
         toolkit = SlowaveToolkit(memory, scope=scope, shared_scopes=shared_scopes, agent=agent)
         self.tools = toolkit.get_tools(names=tools)
 
@@ -104,7 +85,7 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
         request, update = self._prepare(request)
-        return ExtendedModelResponse(handler(request), update)
+        return _with_update(handler(request), update)
 
     async def awrap_model_call(
         self,
@@ -112,20 +93,22 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ExtendedModelResponse[Any]:
         request, update = await run_in_executor(None, self._prepare, request)
-        return ExtendedModelResponse(await handler(request), update)
+        return _with_update(await handler(request), update)
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
         run = Run.current(state, runtime=runtime)
         if not (is_under_way(run) and self._binding.owns_turn(run, self._memory)):
             return None
-        said = [HumanMessage(**fields) for fields in state.get("slowave_heard", ())]
-        memory = turns.end_turn(self._memory, run, said, self._outcome)
+        heard = [HumanMessage(**fields) for fields in state.get("slowave_heard", ())]
+        reply = conversation.final_reply(run.messages)
+        from_model = [m for m in reply if m.id in state.get("slowave_reply_ids", ())]
+        memory = turns.end_turn(self._memory, run, [*heard, *from_model], self._outcome)
         return {"memory": memory, "slowave_heard": []}
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
         return await run_in_executor(None, self.after_agent, state, runtime)
 
-    def _prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
+    def _prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], dict[str, Any]]:
         state = cast(_State, request.state)
         run = Run.current(state, runtime=request.runtime)
         if not self._has_recalled(run):
@@ -133,7 +116,7 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
             state["memory"], state["slowave_heard"] = self._recall(run, request), []
         memory = state["memory"]
         heard = {fields["id"]: fields for fields in state.get("slowave_heard", ())}
-        if memory["record"]:
+        if memory.get("record"):
             # Other middleware may add messages to this one request; they are not the user's.
             in_turn = {message.id for message in conversation.user_messages(run.messages, memory)}
             for message in request.messages:
@@ -142,7 +125,7 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
                     heard[message.id] = {"id": message.id, "name": message.name, "content": text}
         messages = cast(Any, insert_block(request.messages, memory))
         update = {"memory": memory, "slowave_heard": list(heard.values())}
-        return request.override(messages=messages), Command(update=update)
+        return request.override(messages=messages), update
 
     def _has_recalled(self, run: Run) -> bool:
         if "prompt" not in run.memory or run.memory.get("committed"):
@@ -154,6 +137,15 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         options = self._options
         if is_under_way(run):
             # Another scope's turn was resumed under this one. Its words are not ours to keep.
-            options = options.model_copy(update={"record": False})
+            options = options | {"record": False}
         tools = {read_field(tool, "name") for tool in request.tools}
         return turns.begin_turn(self._memory, options, run, scopes, tools)
+
+
+def _with_update(
+    response: ModelResponse[Any], update: dict[str, Any]
+) -> ExtendedModelResponse[Any]:
+    reply_ids = [message.id for message in response.result]
+    return ExtendedModelResponse(
+        response, Command(update=update | {"slowave_reply_ids": reply_ids})
+    )

@@ -1,5 +1,6 @@
 """The engine's results as plain JSON, and the provenance of what adapters write."""
 
+import logging
 from collections.abc import Container
 from typing import Any
 
@@ -10,7 +11,8 @@ from ..core.requests import Source
 from ..core.results import Activation
 from ..core.values import OptionalLabel, checked
 from ..core.vocabulary import SourceKind
-from .binding import logger
+
+logger = logging.getLogger(__name__)
 
 
 def as_json(result: BaseModel) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.runnables.config import run_in_executor
-from pydantic import PrivateAttr
+from pydantic import PrivateAttr, ValidationError
 
+from ..core.errors import InvalidInputError
 from ..core.results import RecalledMemory
-from ..core.values import Limit
+from ..core.values import Limit, describe_problems
 from ..core.vocabulary import MemoryType
 from ..engine.slowave import Slowave
 from .binding import Binding, ScopeSpec
@@ -36,7 +37,11 @@ class SlowaveRetriever(BaseRetriever):
 
     _binding: Binding = PrivateAttr()
 
-    def model_post_init(self, context: Any) -> None:
+    def __init__(self, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise InvalidInputError(describe_problems(error)) from None
         self._binding = Binding(self.scope, self.shared_scopes)
 
     # BaseRetriever does not hand the config on, and scope templates are filled from it.

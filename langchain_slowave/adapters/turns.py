@@ -1,46 +1,62 @@
 """Beginning and ending a turn: the work that the nodes and the middleware share."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Annotated, Any, Literal, Self
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Annotated, Any, Literal, Unpack
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, with_config
+from typing_extensions import TypedDict
 
 from ..core.errors import InvalidInputError, UnavailableError
 from ..core.limits import MAX_TEXT_CHARS
-from ..core.values import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, describe_problems
+from ..core.values import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked
 from ..core.vocabulary import DocumentName, Mode, Outcome
 from ..engine.slowave import Slowave
 from . import conversation
-from .binding import Scopes, logger
+from .binding import Scopes
 from .conversation import Messages
 from .model_text.block import SMALLEST_BUDGET, render_block
 from .replies import activation_json, as_json, source_of
 from .run import Run, read_field
 
+logger = logging.getLogger(__name__)
+
 OnUnavailable = Literal["raise", "continue"]
 OutcomeOf = Callable[[Any], Outcome | None]
 
-DEFAULT_PROMPT_CHARS = 8_000
 
+@with_config(extra="forbid")
+class TurnOptions(TypedDict, total=False):
+    """The keyword arguments that `SlowaveNode` and `SlowaveMiddleware` share."""
 
-class TurnOptions(BaseModel, frozen=True):
-    task: Label | Callable[[Any], Any] | None
-    initial_goal: Text | Callable[[Any], str | None] | None
-    task_context: SmallJson | Callable[[Any], dict[str, Any] | None] | None
     agent: OptionalLabel
+    """This agent's name, for task assignment and `recentAgents`."""
+    task: Label | Callable[[Any], str | None] | None
+    """A state key or a callable of the state, to use instead of the newest human message."""
+    initial_goal: Text | Callable[[Any], str | None] | None
+    """A short verb phrase, or a callable of the state that gives one."""
+    task_context: SmallJson | Callable[[Any], dict[str, Any] | None] | None
+    """Structured facts that join the cue, or a callable of the state that gives them."""
     mode: Annotated[Mode, AnyCase]
-    include_documents: list[DocumentName] | None
+    """The briefing's mode. `"none"` leaves only what the task recalls."""
+    include_documents: Sequence[DocumentName] | None
+    """The vault documents to show. The default is the soul."""
     limit: Limit | None
+    """The most memories to recall for the task."""
     max_prompt_chars: Annotated[int, Field(ge=SMALLEST_BUDGET)]
+    """The budget for the text that the model reads."""
     record: bool
+    """If false, no message or task text is kept."""
     on_unavailable: OnUnavailable
+    """`"continue"` goes on, with a warning in state, when the store is down."""
 
-    @classmethod
-    def of(cls, **options: object) -> Self:
-        try:
-            return cls.model_validate(options)
-        except ValidationError as error:
-            raise InvalidInputError(describe_problems(error)) from None
+
+_DEFAULTS = TurnOptions(mode="default", max_prompt_chars=8_000, record=True, on_unavailable="raise")
+
+
+@checked
+def with_defaults(**options: Unpack[TurnOptions]) -> TurnOptions:
+    return _DEFAULTS | options
 
 
 def begin_turn(
@@ -50,26 +66,25 @@ def begin_turn(
     try:
         recalled = _recall(memory, options, run, scopes)
     except UnavailableError as error:
-        warning = _excuse(error, options.on_unavailable)
+        warning = _excuse(error, options["on_unavailable"])
         recalled = _nothing_recalled(run, scopes.own) | {"warnings": [warning]}
     return recalled | {
         "scope": scopes.own,
-        "prompt": render_block(recalled, tools, options.max_prompt_chars),
+        "prompt": render_block(recalled, tools, options["max_prompt_chars"]),
         # The end of the turn may run in another process, with nothing but the state.
         "message_ids": conversation.request_ids(run.messages, run.memory, scopes.own),
-        "agent": options.agent,
-        "record": options.record,
-        "on_unavailable": options.on_unavailable,
+        "agent": options.get("agent"),
+        "record": options["record"],
+        "on_unavailable": options["on_unavailable"],
         "committed": False,
     }
 
 
 def end_turn(
-    memory: Slowave, run: Run, said: Messages, outcome: OutcomeOf | None
+    memory: Slowave, run: Run, exchange: Messages, outcome: OutcomeOf | None
 ) -> dict[str, Any]:
-    """Close the session in `state["memory"]`, recording `said` and the final reply."""
+    """Close the session in `state["memory"]`, and record the exchange."""
     turn = dict(run.memory)
-    exchange = [*said, *conversation.final_reply(run.messages)]
     try:
         # The engine refuses a session that was not issued for this scope.
         memory.end_turn(
@@ -93,14 +108,14 @@ def check_outcome(outcome: OutcomeOf | None) -> OutcomeOf | None:
 
 
 def _recall(memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes) -> dict[str, Any]:
-    task = conversation.bounded(_task_text(options, run), MAX_TEXT_CHARS)
+    task = conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS)
     thread_id = run.recorded_thread(scopes.own)
     briefing = memory.session_start(
         scope=scopes.own,
-        mode=options.mode,
-        include_documents=options.include_documents,
+        mode=options["mode"],
+        include_documents=options.get("include_documents"),
         shared_scopes=scopes.shared,
-        agent=options.agent,
+        agent=options.get("agent"),
         thread_id=thread_id,
     )
     if task is None:
@@ -111,12 +126,12 @@ def _recall(memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes) -> 
     activation = memory.activate(
         task,
         scope=scopes.own,
-        initial_goal=_given(options.initial_goal, run) if options.record else None,
+        initial_goal=_given(options.get("initial_goal"), run) if options["record"] else None,
         continuity_id=run.continuity_id(scopes.own),
-        task_context=_given(options.task_context, run),
-        limit=options.limit,
+        task_context=_given(options.get("task_context"), run),
+        limit=options.get("limit"),
         shared_scopes=scopes.shared,
-        agent=options.agent,
+        agent=options.get("agent"),
         thread_id=thread_id,
         visible_message_ids=conversation.visible_ids(run.messages),
         previous_turn=conversation.previous_turn(run.messages),
@@ -131,14 +146,14 @@ def _recall(memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes) -> 
     return activation_json(activation, scopes.visible) | {"briefing": as_json(briefing)}
 
 
-def _task_text(options: TurnOptions, run: Run) -> str:
-    if options.task is None:
+def _task_text(source: str | Callable[[Any], object] | None, run: Run) -> str:
+    if source is None:
         request = conversation.newest_request(run.messages)
         return run.messages[request[-1]].text if request else ""
-    if callable(options.task):
-        task = options.task(run.state)
-    elif (task := read_field(run.state, options.task)) is None:
-        raise InvalidInputError(f"task={options.task!r} names a state key that has no value")
+    if callable(source):
+        task = source(run.state)
+    elif (task := read_field(run.state, source)) is None:
+        raise InvalidInputError(f"task={source!r} names a state key that has no value")
     if not isinstance(task, str | None):
         raise InvalidInputError(f"task= must give text, not {type(task).__name__}")
     return task or ""

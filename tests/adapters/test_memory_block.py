@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from langchain_slowave import SlowaveNode
 
-from .scripted import DINNER, SCOPE, VEGAN, says
+from .scripted import DINNER, SCOPE, VEGAN, chat_graph, says
 
 RULE = "Never book a restaurant without asking first. " * 15
 
@@ -52,6 +52,11 @@ def test_ids_appear_only_for_the_tools_that_take_them(stocked):
     assert prompt(stocked, tools=["slowave_remember"]).count("sch_") == 3
     assert "ret_" not in prompt(stocked, tools=["slowave_remember"])
     assert "ret_" in prompt(stocked, tools=["slowave_feedback"])
+
+
+def test_a_threads_summary_does_not_repeat_a_message_that_is_shown(embedded):
+    chat_graph(embedded).invoke(says(VEGAN))
+    assert prompt(embedded, "Is the user vegan?").count(VEGAN) == 1
 
 
 def test_a_failed_procedure_is_shown_as_failed_with_its_caveats(embedded):

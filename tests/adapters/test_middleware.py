@@ -12,6 +12,7 @@ from langchain.agents.middleware import (
     PIIMiddleware,
     SummarizationMiddleware,
     before_agent,
+    before_model,
 )
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AIMessage, SystemMessage
@@ -144,6 +145,19 @@ def test_an_exit_before_redaction_stores_nothing(embedded, beside, saved, tmp_pa
     assert EMAIL in result["messages"][-2].text
     assert sorted(stored(embedded, type="message")) == ["Noted.", VEGAN]
     assert b"zebrafish" not in bytes_on_disk(tmp_path / "store")
+
+
+def test_a_reply_that_bypassed_the_model_and_its_redaction_is_not_recorded(embedded, beside):
+    @before_model(can_jump_to=["end"])
+    def answers_itself(state, runtime):
+        if state["messages"][-1].type == "tool":
+            return {"jump_to": "end", "messages": [AIMessage(f"Write to {EMAIL}.")]}
+        return None
+
+    middleware = beside(answers_itself, PIIMiddleware("email", apply_to_output=True))
+    model = scripted(calls("slowave_recall", query="food"))
+    create_agent(model, middleware=middleware).invoke(says(DINNER))
+    assert stored(embedded, type="message") == [DINNER]
 
 
 def test_a_request_that_was_summarized_away_is_still_recorded(embedded, beside):

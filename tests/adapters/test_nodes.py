@@ -11,6 +11,7 @@ from blockbuster import blockbuster_ctx
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.func import entrypoint
 from langgraph.graph import START, MessagesState, StateGraph, add_messages
 from pydantic import BaseModel
 
@@ -130,8 +131,26 @@ def test_a_state_schema_without_memory_is_named(embedded):
         graph.add_edge(START, "SlowaveNode").compile().invoke(says(DINNER))
 
 
+def test_the_nodes_can_be_called_from_the_functional_api(embedded):
+    @entrypoint()
+    def chat(state):
+        state |= SlowaveNode(embedded, scope="user:{user_id}").invoke(state)
+        state["messages"].append(scripted().invoke(with_memory(state)))
+        return SlowaveCommitNode(embedded).invoke(state)
+
+    chat.invoke(says(VEGAN), context={"user_id": "ana"})
+    assert sorted(stored(embedded, type="message")) == ["Noted.", VEGAN]
+
+
 @pytest.mark.parametrize(
-    "option", [{"mode": "fast"}, {"limit": 0}, {"max_prompt_chars": 10}, {"on_unavailable": "x"}]
+    "option",
+    [
+        {"mode": "fast"},
+        {"recrod": False},
+        {"limit": 0},
+        {"max_prompt_chars": 10},
+        {"on_unavailable": "x"},
+    ],
 )
 def test_a_bad_option_is_refused_at_construction(embedded, option):
     with pytest.raises(InvalidInputError, match=next(iter(option))):

@@ -140,6 +140,9 @@ def test_blank_optional_fields_count_as_left_out(tools, blank):
     assert padded("session_start") == tools.data("session_start")
     assert contents(padded("slowave_recall", query="vegan")) == [VEGAN]
     assert padded("slowave_update_task", memory_id=task["memory_id"], priority=5)["priority"] == 5
+    done = {"session_id": activation["session_id"], "outcome": "success", "outcome_summary": "x"}
+    receipt = padded("slowave_commit", **done, procedure={"summary": blank, "steps": []})
+    assert "procedure_id" not in receipt
 
 
 @pytest.mark.parametrize(
@@ -148,7 +151,7 @@ def test_blank_optional_fields_count_as_left_out(tools, blank):
         ("slowave_activate", {"task": " ", "initial_goal": "x"}, "task"),
         ("slowave_activate", {"task": "x"}, "initial_goal"),
         ("slowave_activate", {"task": "x" * 100_001, "initial_goal": "x"}, "100,000"),
-        ("session_start", {"maxFacts": 21}, "20"),
+        ("session_start", {"maxFacts": 21}, "maxFacts: must be from 0 to 20"),
         ("session_start", {"max_facts": 2}, "maxFacts"),
         ("session_start", {"mode": "fast"}, "planning"),
         ("session_start", {"vaultId": "mine"}, "UUID"),

@@ -1,6 +1,7 @@
 """What a model is told when its call cannot be carried out."""
 
 BAD_ARGUMENTS = "{problems}. The parameters are: {names}."
+MISSING_ARGUMENT = "is required and must not be blank"
 SCOPE_IS_FIXED = "scope is set by the application. Leave it out."
 SCOPE_NEEDED = "Send scope as kind:id, like project:my-repo."
 SCOPE_OR_SESSION_NEEDED = f"No session is open. {SCOPE_NEEDED} Or call slowave_activate first."

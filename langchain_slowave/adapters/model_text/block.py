@@ -28,6 +28,7 @@ _SPEAKERS = {"human": "user", "ai": "assistant"}
 
 _TAKE_MEMORY_IDS = {"slowave_remember", "slowave_feedback"}
 _DOCUMENT_SHARE = 1 / 3
+_SHORTEST_QUOTE, _LONGEST_QUOTE = 15, 60
 # JSON leaves these alone, yet they could start a line, close a tag or open a second block.
 _UNSAFE = re.compile(r"[\x85\u2028\u2029]|<(?=\s*(/|recalled_memory))", re.IGNORECASE)
 
@@ -42,7 +43,8 @@ def render_block(recalled: Item, tools: Collection[str], budget: int) -> str:
         ending.insert(0, _FEEDBACK.format(recalled["retrieval_id"]))
     lines = [_OPENING]
     room = budget - len("\n".join([_OPENING, more, *ending]))
-    left_out = recalled["more_available"]
+    omitted = recalled["briefing"].get("sessionContext", {}).get("omitted", {})
+    left_out = recalled["more_available"] or omitted.get("constraints")
     last_heading = None
     # Two threads can leave the same words on the same day.
     for heading, line in dict.fromkeys(_lines(recalled, tools, budget)):
@@ -62,21 +64,22 @@ def _lines(recalled: Item, tools: Collection[str], budget: int) -> Iterator[tupl
     standing = recalled["briefing"].get("sessionContext", {})
     documents = recalled["briefing"].get("documents", {})
     relevant = recalled["memories"]
-    tasks = standing.get("activeTasks", [])
-    # A task's status is in the briefing, and the passage that matched is in the working set.
-    unshown = {item["memory_id"]: item for item in tasks}
-    for item in relevant:
-        unshown[item["memory_id"]] = {**unshown.get(item["memory_id"], {}), **item}
-    for section in ("importantFacts", "recentSessions"):
-        unshown = {item["memory_id"]: item for item in standing.get(section, ())} | unshown
-    unshown |= {item["memory_id"]: item for item in standing.get("constraints", ())}
+    constraints, tasks, facts, sessions = (
+        standing.get(section, [])
+        for section in ("constraints", "activeTasks", "importantFacts", "recentSessions")
+    )
+    # Later listings have fuller text: an opening, then the passage that matched, then the whole.
+    listed = [*tasks, *facts, *relevant, *constraints]
+    unshown: dict[str, dict[str, Any]] = {}
+    for item in (*sessions, *listed):
+        unshown.setdefault(item["memory_id"], {}).update(item)
 
     def show(heading: str, items: list[Item]) -> Iterator[tuple[str, str]]:
         for item in items:
             if fullest := unshown.pop(item["memory_id"], None):
                 yield heading, _memory_line(fullest, tools)
 
-    yield from show(_CONSTRAINTS, standing.get("constraints", []))
+    yield from show(_CONSTRAINTS, constraints)
     yield from show(_CONSTRAINTS, [item for item in relevant if item["type"] == "constraint"])
     for warning in recalled["warnings"]:
         if warning["code"] == "scope_fragmentation":
@@ -88,8 +91,16 @@ def _lines(recalled: Item, tools: Collection[str], budget: int) -> Iterator[tupl
     for procedure in recalled["procedures"]:
         yield _PROCEDURES, _procedure_line(procedure, tools)
     yield from show(_TASKS, tasks)
-    yield from show(_FACTS, standing.get("importantFacts", []))
-    yield from show(_SESSIONS, standing.get("recentSessions", []))
+    yield from show(_FACTS, facts)
+    yield from show(_SESSIONS, [item for item in sessions if not _quotes_any(item, listed)])
+
+
+def _quotes_any(session: Item, memories: list[Item]) -> bool:
+    """A thread's summary is made of its messages, so it may repeat a line above it."""
+    if session["provenance"]["source_kind"] != "conversation":
+        return False
+    openings = (memory["content"][:_LONGEST_QUOTE] for memory in memories)
+    return any(len(text) >= _SHORTEST_QUOTE and text in session["content"] for text in openings)
 
 
 def _memory_line(memory: Item, tools: Collection[str]) -> str:

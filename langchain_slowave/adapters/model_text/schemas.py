@@ -3,14 +3,19 @@
 Strict mode makes every field required, so each optional one accepts null.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ...core import vocabulary as words
+from ...core.values import between
 from ..tools.lenient import Arguments, Choice, Choices, Many, Pairs
 
 SCOPE = "kind:id, e.g. project:my-repo"
+
+# The engine checks other ranges. It knows these by names that the model cannot send.
+UpTo10 = Annotated[int, between(0, 10)]
+UpTo20 = Annotated[int, between(0, 20)]
 
 
 class Activate(Arguments):
@@ -34,10 +39,10 @@ class SessionStart(Arguments):
     vaultId: str | None = Field(None, description="UUID from vaults")
     query: str | None = None
     mode: Choice[words.Mode] | None = None
-    maxEpisodic: int | None = Field(None, description="0-10")
-    maxFacts: int | None = Field(None, description="0-20")
-    maxTasks: int | None = Field(None, description="0-10")
-    maxConstraints: int | None = Field(None, description="0-20")
+    maxEpisodic: UpTo10 | None = Field(None, description="0-10")
+    maxFacts: UpTo20 | None = Field(None, description="0-20")
+    maxTasks: UpTo10 | None = Field(None, description="0-10")
+    maxConstraints: UpTo20 | None = Field(None, description="0-20")
     summaryOnly: bool | None = Field(None, description="Default true")
     includeDocuments: Choices[words.DocumentName] | None = Field(None, description="Default soul")
 

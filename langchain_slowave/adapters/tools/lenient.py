@@ -20,6 +20,13 @@ def _parsed(value: object) -> object:
     return value
 
 
+def _is_left_out(value: object) -> bool:
+    # Under strict mode a model may fill in an object that it means to omit.
+    if isinstance(value, dict):
+        return all(is_blank(item) or item == [] for item in value.values())
+    return is_blank(value)
+
+
 def _as_list(value: object) -> object:
     parsed = _parsed(value)
     items = parsed if isinstance(parsed, list | tuple) else [value]
@@ -63,7 +70,6 @@ Pairs: TypeAlias = Annotated[
 
 
 class Arguments(BaseModel):
-    # Ranges and limits are the engine's to check: some providers refuse them in a schema.
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -72,7 +78,7 @@ class Arguments(BaseModel):
         value = _parsed(value)
         if not isinstance(value, dict):
             return value
-        return {name: item for name, item in value.items() if not is_blank(item)}
+        return {name: item for name, item in value.items() if not _is_left_out(item)}
 
     def given(self, *, without: set[str] | None = None) -> dict[str, Any]:
         """The arguments that were sent, as keywords for the engine."""

@@ -79,7 +79,8 @@ def _parse(spec: ToolSpec, sent: dict[str, Any]) -> Arguments:
         return spec.arguments.model_validate({**sent, "scope": None})
     except ValidationError as error:
         names = ", ".join(spec.arguments.model_fields)
-        message = advice.BAD_ARGUMENTS.format(problems=describe_problems(error), names=names)
+        problems = describe_problems(error).replace("Field required", advice.MISSING_ARGUMENT)
+        message = advice.BAD_ARGUMENTS.format(problems=problems, names=names)
         raise InvalidInputError(message) from None
 
 
