@@ -44,3 +44,8 @@ class Explanation(BaseModel):
     cue: list[CueWord]
     memories: list[ExplainedMemory]
     near_misses: list[ExplainedMemory]
+
+    def _repr_html_(self) -> str:
+        from ..display.markup import explanation_html
+
+        return explanation_html(self)

@@ -76,6 +76,11 @@ class WorkingSet(BaseModel):
     procedures: list[RecalledProcedure]
     more_available: bool
 
+    def _repr_html_(self) -> str:
+        from ..display import markup, tables
+
+        return markup.tables_html(tables.working_set_tables(self))
+
 
 class Activation(WorkingSet):
     session_id: str
@@ -123,6 +128,11 @@ class Briefing(BaseModel):
     recentAgents: list[RecentAgent]
     documents: dict[DocumentName, str] = {}
     queryResults: list[RecalledMemory] | None = None
+
+    def _repr_html_(self) -> str:
+        from ..display import markup, tables
+
+        return markup.tables_html(tables.briefing_tables(self))
 
 
 class HistoryEvent(BaseModel):

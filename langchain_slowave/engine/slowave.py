@@ -19,6 +19,8 @@ from . import (
     commits,
     documents,
     erasure,
+    exporting,
+    importing,
     inspection,
     maintenance,
     recording,
@@ -110,6 +112,8 @@ class Slowave(Engine):
     scopes = inspection.scopes
     forget = erasure.forget
     purge = erasure.purge
+    export = exporting.export
+    import_ = importing.import_
     reembed = maintenance.reembed
     check = maintenance.check
 
@@ -135,6 +139,7 @@ class Slowave(Engine):
     ascopes = _in_thread(scopes)
     aforget = _in_thread(forget)
     apurge = _in_thread(purge)
+    aimport = _in_thread(import_)
 
 
 def _place(path: str | PathLike[str], client: "ClientAPI | None") -> "Path | ClientAPI":

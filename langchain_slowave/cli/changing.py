@@ -1,0 +1,142 @@
+"""Commands that write or erase."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ..core.errors import InvalidInputError, NotFoundError
+from .command import HoldingScope, Scope
+
+if TYPE_CHECKING:
+    from .invocation import Invocation
+
+_QUOTED_CHARS = 200
+
+_Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+
+
+def remember(
+    run: "Invocation",
+    content: Annotated[str, Argument(metavar="TEXT", help="The claim, or - for standard input.")],
+    scope: Scope,
+    claim_type: Annotated[
+        str,
+        Option(
+            "--type",
+            metavar="TYPE",
+            help="fact, preference, decision, constraint, instruction, lesson, warning, "
+            "open_question, task or artifact.",
+        ),
+    ] = "fact",
+    importance: Annotated[int | None, Option(metavar="N", help="From 1 to 5.")] = None,
+    summary: Annotated[str | None, Option(metavar="TEXT", help="For briefings.")] = None,
+    occurred_at: Annotated[str | None, Option(metavar="DATE", help="When it happened.")] = None,
+    expires_at: Annotated[str | None, Option(metavar="DATE", help="When it lapses.")] = None,
+    replaces: Annotated[str | None, Option(metavar="ID", help="A memory to retire.")] = None,
+    links: Annotated[
+        list[str] | None, Option("--link", metavar="ID", help="A related memory. Repeatable.")
+    ] = None,
+    metadata: Annotated[str | None, Option(metavar="JSON", help="Your own JSON object.")] = None,
+) -> None:
+    """Store one claim."""
+    memory = run.memory if replaces or links else run.new_or_existing
+    stored = memory.remember(
+        _text_or_input(content),
+        scope=scope,
+        type=claim_type,
+        importance=importance,
+        summary=summary,
+        occurred_at=occurred_at,
+        expires_at=expires_at,
+        replaces=replaces,
+        links=links or (),
+        metadata=None if metadata is None else _json(metadata),
+    )
+    verb = "Remembered" if stored.disposition == "created" else "Already known"
+    run.output.result(stored, [f"{verb} as {stored.memory_id}"])
+
+
+def document(
+    run: "Invocation",
+    name: Annotated[str, Argument(metavar="NAME", help="soul, instructions, skills or checks.")],
+    scope: Scope,
+    content: Annotated[
+        str | None, Argument(metavar="[TEXT]", help="The new text, or - for standard input.")
+    ] = None,
+    append: Annotated[bool, Option("--append", help="Add to it instead of replacing it.")] = False,
+) -> None:
+    """Print one of a scope's documents, or write it."""
+    known: Any = name
+    if content is not None:
+        text = _text_or_input(content)
+        written = run.new_or_existing.write_document(known, text, scope=scope, append=append)
+        run.output.result(written, [f"Wrote the {written.name} document of {scope}."])
+    elif append:
+        raise InvalidInputError("--append needs the text to add, or - for standard input.")
+    else:
+        found = run.reading(scope).read_document(known, scope=scope)
+        run.output.result(found, [found.content])
+
+
+def forget(
+    run: "Invocation",
+    memory_id: Annotated[str, Argument(metavar="ID", help="A memory's id.")],
+    scope: HoldingScope = None,
+    yes: _Yes = False,
+) -> None:
+    """Erase a memory, with its history and its repeats."""
+    from ..display.text import one_line
+
+    if scope is None or not yes:
+        scope, memory = run.find(memory_id, scope)
+        if not yes:
+            run.output.note(f"{memory.type} in {scope}: {one_line(memory.content, _QUOTED_CHARS)}")
+            run.output.confirm("Erase it for good?")
+    forgotten = run.memory.forget(memory_id, scope=scope)
+    run.output.result(forgotten, [f"Erased {', '.join(forgotten.erased)}"])
+
+
+def purge(
+    run: "Invocation",
+    named: Annotated[str | None, Argument(metavar="[SCOPE]", help="The scope to erase.")] = None,
+    scope: Annotated[
+        str | None, Option("--scope", "-s", metavar="KIND:ID", help="The same, as an option.")
+    ] = None,
+    yes: _Yes = False,
+) -> None:
+    """Erase everything of one scope."""
+    from ..display.text import counted
+
+    if len(given := {name for name in (named, scope) if name is not None}) != 1:
+        raise InvalidInputError("Name the one scope to erase, like user:42.")
+    scope = given.pop()
+    absence = run.absence_of(scope)
+    if not yes:
+        (vault,) = run.memory.session_start(scope=scope, mode="none").vaults
+        run.output.note(
+            absence or f"{scope} holds {counted(vault.memoryCount, 'memory', 'memories')}."
+        )
+        run.output.confirm("Erase the scope for good, with its history, documents and sessions?")
+    # A scope that was never written to may still have sessions.
+    run.memory.purge(scope)
+    if absence:
+        raise NotFoundError(absence)
+    run.output.result({"purged": scope}, [f"Erased {scope}"])
+
+
+def _text_or_input(text: str) -> str:
+    if text != "-":
+        return text
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise InvalidInputError("Standard input is not UTF-8 text.") from None
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"--metadata must be a JSON object: {error}") from None

@@ -1,0 +1,81 @@
+"""An explanation in words."""
+
+from collections.abc import Sequence
+
+from ..core.explanation import ExplainedMemory, Explanation, LinkGain, WordMatch
+from .tables import Cell, Table, about
+from .text import day, one_line, said
+
+LEFT_OUT = {
+    "limit": "past the limit",
+    "budget": "no room in the budget",
+    "floor": "too weak",
+    "repeat": "repeats another",
+}
+_LINK_NAMES = {"sequence": "neighbour", "explicit": "explicit link", "group": "same session"}
+_SOURCE_CHARS = 60
+_LEAST_SHOWN = 0.005
+
+
+def ranks(explanation: Explanation) -> dict[str, int]:
+    """Near misses are numbered on from the working set."""
+    memories = [*explanation.memories, *explanation.near_misses]
+    return {memory.memory_id: rank for rank, memory in enumerate(memories, start=1)}
+
+
+def link_name(link: LinkGain) -> str:
+    return _LINK_NAMES.get(link.kind, link.kind.replace("_", " "))
+
+
+def cue_in_words(explanation: Explanation) -> str:
+    words = sorted(explanation.cue, key=lambda word: -word.weight)
+    return ", ".join(f"{word.word} {word.weight:.0%}" for word in words)
+
+
+def explanation_tables(explanation: Explanation) -> list[Table]:
+    numbers = ranks(explanation)
+
+    def rows(memories: Sequence[ExplainedMemory]) -> list[tuple[str, str, Cell]]:
+        return [
+            (str(numbers[m.memory_id]), f"{m.score:.2f}", Cell(said(m), _reasons(m, numbers)))
+            for m in memories
+        ]
+
+    columns = ("#", "Score", "Memory, and why")
+    return [
+        Table("Came back", columns, rows(explanation.memories), empty="No memory is relevant."),
+        Table("Just missed", columns, rows(explanation.near_misses)),
+    ]
+
+
+def _reasons(memory: ExplainedMemory, numbers: dict[str, int]) -> str:
+    lines = [about(memory, day(memory.occurred_at), memory.pathway)]
+    if memory.matches:
+        lines.append(f"Matched: {', '.join(map(_match, memory.matches))}")
+    lines += [_link(link, numbers) for link in memory.links]
+    terms = (
+        f"{name.replace('_', ' ')} {value:+.2f}"
+        for name, value in memory.terms.items()
+        if abs(value) >= _LEAST_SHOWN
+    )
+    if parts := ", ".join(terms):
+        lines.append(f"Score: {parts}")
+    if memory.left_out:
+        lines.append(f"Left out: {LEFT_OUT[memory.left_out]}")
+    return "\n".join(lines)
+
+
+def _match(match: WordMatch) -> str:
+    if match.memory_word is None:
+        return f"{match.cue_word} (in meaning)"
+    if match.memory_word.casefold() == match.cue_word.casefold():
+        return match.cue_word
+    return f"{match.cue_word} (as “{match.memory_word}”)"
+
+
+def _link(link: LinkGain, numbers: dict[str, int]) -> str:
+    source = f"{link.source_id} “{one_line(link.source_content, _SOURCE_CHARS)}”"
+    if link.source_id in numbers:
+        source = f"#{numbers[link.source_id]}"
+    carried = f", bringing {', '.join(link.cue_words)}" if link.cue_words else ""
+    return f"Hop {link.hop}: {link.gain:+.2f} from {source} ({link_name(link)}){carried}"

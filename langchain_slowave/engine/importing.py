@@ -1,0 +1,192 @@
+"""Import: every line is checked first, then what the store lacks is written in batches."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from operator import attrgetter
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
+
+from ..core import results
+from ..core.errors import InvalidInputError, UnavailableError
+from ..core.ids import digest
+from ..core.records import Assessment, Entry, Erasure, Memory
+from ..core.requests import Claim, Source
+from ..core.scopes import check_scope
+from .batches import batches
+from .claims import remember_many
+from .lines import Line, naming_line, read_lines
+from .maintenance import Progress
+from .spool import Spool
+from .state import ClaimKey, ScopeState
+from .workspace import Engine
+
+_ID_FIELDS = ("id", "target", "previous", "replaces", "replacement", "echo_of", "links", "copies")
+_IMPORTED = Source(source_kind="import")
+
+
+class ImportReport(results.ImportReport):
+    conflicts: list[str]
+    """Skipped lines that differ from what the store holds, or that it has forgotten."""
+
+
+def import_(
+    self: Engine,
+    source: str | PathLike[str] | Iterable[str] | Iterable[bytes],
+    *,
+    scope: str | None = None,
+    progress: Progress | None = None,
+) -> ImportReport:
+    """Store an export or a list of claims, given as a file's path or as lines of JSON.
+
+    `scope` is where the lines go; without it, each must name its own. A bad line is reported
+    before anything is stored, and nothing that the store holds is changed or added again.
+    """
+    if scope is not None:
+        check_scope(scope)
+    with closing(Spool()) as spool:
+        lines = _file_lines(Path(source)) if isinstance(source, str | PathLike) else source
+        _fill(spool, lines, scope)
+        report = ImportReport(added=0, skipped=0, scopes=spool.scopes(), conflicts=[])
+        for name in report.scopes:
+            _ScopeImport(self, name, spool).check_references()
+        try:
+            for name in report.scopes:
+                for lines_read, added, conflicts in _ScopeImport(self, name, spool).write():
+                    report.added += added
+                    report.skipped += lines_read - added
+                    report.conflicts += conflicts
+                    if progress is not None:
+                        progress(name, report.added + report.skipped, spool.count)
+        except UnavailableError as error:
+            raise UnavailableError(
+                f"{str(error).rstrip('.')}. {report.added:,} lines were stored. Import the file "
+                "again for the rest; that adds no duplicates."
+            ) from error
+    return report
+
+
+def _file_lines(path: Path) -> Iterator[bytes]:
+    try:
+        with path.expanduser().open("rb") as file:
+            yield from file
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {str(path)[:200]!r}: {error.strerror}") from None
+
+
+def _fill(spool: Spool, source: Iterable[str] | Iterable[bytes], target: str | None) -> None:
+    first_origin = None
+    for line in read_lines(source):
+        with naming_line(line.number):
+            origin = line.scope or target
+            if origin is None:
+                raise InvalidInputError("names no scope. Give one with --scope (scope= in Python).")
+            first_origin = first_origin or origin
+            if target is not None and origin != first_origin:
+                raise InvalidInputError(
+                    f"belongs to {origin!r} and earlier lines to {first_origin!r}, so importing "
+                    "into one scope would merge them. Leave out --scope, or split the file."
+                )
+            try:
+                spool.add(target or origin, line)
+            except sqlite3.OperationalError as error:
+                raise UnavailableError(f"Cannot write a temporary file: {error}") from None
+
+
+class _ScopeImport:
+    def __init__(self, engine: Engine, scope: str, spool: Spool) -> None:
+        self._engine = engine
+        self._scope = scope
+        self._spool = spool
+
+    def check_references(self) -> None:
+        """A new claim may only link to, or replace, a memory of the scope or of the file."""
+        for line in self._spool.claims(self._scope):
+            claim = cast(Claim, line.item)
+            for memory_id in filter(None, [*claim.links, claim.replaces]):
+                in_file = self._spool.scope_holding(memory_id) == self._scope
+                if in_file and memory_id.startswith("sch_"):
+                    continue
+                with self._engine.workspace.state(self._scope) as state, naming_line(line.number):
+                    if memory_id not in state.memories:
+                        raise InvalidInputError(f"{self._scope!r} has no memory {memory_id!r}")
+
+    def write(self) -> Iterator[tuple[int, int, list[str]]]:
+        """For each batch: how many lines it had, how many were added, and the conflicts."""
+        workspace, chars = self._engine.workspace, attrgetter("chars")
+        with workspace.state(self._scope) as state:
+            erasures = (entry for entry in state.entries.values() if isinstance(entry, Erasure))
+            erased = {target for erasure in erasures for target in erasure.targets}
+
+        def write_entries(batch: list[Line]) -> tuple[int, list[str]]:
+            return workspace.write(self._scope, lambda state: self._plan(state, batch, erased))
+
+        for batch in batches(self._spool.entries(self._scope), chars):
+            yield len(batch), *write_entries(batch)
+        for batch in batches(self._spool.claims(self._scope), chars):
+            yield len(batch), self._remember(batch), []
+
+    def _plan(
+        self, state: ScopeState, batch: list[Line], erased: set[str]
+    ) -> tuple[list[Entry], tuple[int, list[str]]]:
+        new: dict[str, Entry] = {}
+        conflicts = []
+        for line in batch:
+            entry = cast(Entry, line.item)
+            renamed = {} if line.scope == self._scope else self._own_ids(state, entry)
+            entry = replace(entry, **renamed)
+            if (held := state.entries.get(entry.id) or new.get(entry.id)) is not None:
+                if entry.content and entry.content != held.content:
+                    conflicts.append(
+                        f"line {line.number}: {self._scope} holds {entry.id} with other text, "
+                        "which was kept"
+                    )
+            elif entry.id in erased:
+                conflicts.append(f"line {line.number}: {entry.id} was forgotten, and stays so")
+            elif not _is_recorded(state, entry):
+                new[entry.id] = entry
+        return list(new.values()), (len(new), conflicts)
+
+    def _remember(self, batch: list[Line]) -> int:
+        """Unlike `remember`, this leaves a claim alone that is done, expired or retired."""
+        new: dict[ClaimKey, Claim] = {}
+        with self._engine.workspace.state(self._scope) as state:
+            for line in batch:
+                claim = cast(Claim, line.item)
+                key = claim.content, claim.type, claim.occurred_at
+                if not state.claims.get(key):
+                    new.setdefault(key, claim.model_copy(update=self._own_ids(state, claim)))
+        stored = remember_many(self._engine, new.values(), scope=self._scope, source=_IMPORTED)
+        return sum(result.disposition == "created" for result in stored)
+
+    def _own_ids(self, state: ScopeState, item: Entry | Claim) -> dict[str, Any]:
+        """The item's ids as this scope knows them, since no two scopes may share one.
+
+        They follow from the old ones, so links hold and a second import finds the first.
+        """
+
+        def own(entry_id: str) -> str:
+            prefix = entry_id.partition("_")[0]
+            if prefix not in ("sch", "proc") or entry_id in state.entries:
+                return entry_id
+            return f"{prefix}_{int(digest(self._scope, entry_id), 16) % 10**18}"
+
+        if isinstance(item, Assessment) and item.shared:
+            return {}
+        return {
+            name: tuple(map(own, ids)) if isinstance(ids, tuple) else own(ids)
+            for name in _ID_FIELDS
+            if (ids := getattr(item, name, None))
+        }
+
+
+def _is_recorded(state: ScopeState, entry: Entry) -> bool:
+    """Whether the scope recorded this part of a thread itself, under another id."""
+    if not isinstance(entry, Memory) or entry.thread_id is None:
+        return False
+    if entry.is_thread_summary:
+        thread = state.threads.get(entry.thread_id)
+        return thread is not None and thread.summary is not None
+    return entry.message_key in state.messages or entry.message_key in state.forgotten_keys
