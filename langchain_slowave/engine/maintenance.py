@@ -58,6 +58,7 @@ def check(self: Engine, *, repair: bool = True, progress: Progress | None = None
     What any read would repair, such as an index that does not load, is repaired regardless.
     """
     store, names = self.workspace.store, scopes(self)
+    store.open_shared_collections()
     report = HealthReport(scopes=len(names), memories=0, problems=[], repaired=[])
     for done, scope in enumerate(names, start=1):
         try:

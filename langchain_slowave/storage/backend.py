@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from chromadb.api import ClientAPI
 from chromadb.api.models.Collection import Collection
+from chromadb.errors import InternalError
 from chromadb.errors import NotFoundError as ChromaNotFoundError
 
 from ..core.errors import SlowaveError, UnavailableError
@@ -127,9 +128,17 @@ def translated_errors() -> Iterator[None]:
         raise CollectionGone from error
     except Exception as error:
         what = "files" if isinstance(error, OSError | sqlite3.Error) else "Chroma"
-        raise UnavailableError(
-            f"The memory store is unavailable ({what}: {type(error).__name__}: {error})"
-        ) from error
+        message = f"The memory store is unavailable ({what}: {type(error).__name__}: {error})"
+        if is_index_damage(error):
+            message += (
+                ". If this lasts, a vector index is damaged: stop any server that uses the "
+                "folder and run `langchain-slowave check --path FOLDER`."
+            )
+        raise UnavailableError(message) from error
+
+
+def is_index_damage(error: Exception) -> bool:
+    return isinstance(error, InternalError) and "hnsw" in str(error).lower()
 
 
 def claim_local_chroma() -> None:

@@ -21,7 +21,7 @@ from chromadb.errors import InternalError
 
 from ..core.errors import IncompatibleStoreError, InvalidInputError
 from . import surgery
-from .backend import Backend, T, claim_local_chroma, translated_errors
+from .backend import Backend, T, claim_local_chroma, is_index_damage, translated_errors
 from .format import FORMAT_VERSION, check_format
 from .lock import FolderLock
 from .signals import map_signals, slot
@@ -67,7 +67,7 @@ class Folder(Backend):
             try:
                 return self._attempt(action, name, writes)
             except InternalError as error:
-                if not name or self._rebuilding or "hnsw" not in str(error).lower():
+                if not name or self._rebuilding or not is_index_damage(error):
                     raise
             self.rebuild_index(name)
             return self._attempt(action, name, writes)

@@ -15,7 +15,7 @@ from .backend import Backend, CollectionGone, T, translated_errors
 from .format import FORMAT_VERSION, PAGE, VALUE_BYTES, cut_text, join_values, pages
 from .surgery import COLLECTION_PREFIX
 
-_NOTES_COLLECTION = f"{COLLECTION_PREFIX}sessions"
+NOTES_COLLECTION = f"{COLLECTION_PREFIX}sessions"
 _TEXT_KEYS = tuple(f"text{n}" for n in range(27))
 
 
@@ -110,7 +110,7 @@ class ChromaNotes:
             try:
                 self._on(upsert)
             except CollectionGone:
-                self._backend.create(_NOTES_COLLECTION, {"format": FORMAT_VERSION})
+                self._backend.create(NOTES_COLLECTION, {"format": FORMAT_VERSION})
                 self._on(upsert)
 
     def about(self, topics: Sequence[str]) -> list[Note]:
@@ -144,7 +144,7 @@ class ChromaNotes:
         return notes
 
     def _on(self, action: Callable[[Collection], T]) -> T:
-        return self._backend.on(_NOTES_COLLECTION, action)
+        return self._backend.on(NOTES_COLLECTION, action)
 
 
 def _metadata(note: Note) -> dict[str, Any]:

@@ -1,17 +1,18 @@
 """Opens a folder or a client, and hands out its parts."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from chromadb.api import ClientAPI
 
 from ..core.settings import Settings
-from .backend import Backend, claim_local_chroma
+from .backend import Backend, CollectionGone, claim_local_chroma
 from .catalog import STORE_COLLECTION, Catalog
 from .folder import open_folder
 from .ledger import Ledger
 from .log import ScopeLog
-from .notes import ChromaNotes, NoteTable, SqliteNotes
+from .notes import NOTES_COLLECTION, ChromaNotes, NoteTable, SqliteNotes
 from .server import Server
 from .transactions import Transactions, VectorOf
 
@@ -45,6 +46,12 @@ class Store:
     def log(self, scope: str, generation: int | None = None) -> ScopeLog:
         return ScopeLog(self.backend, scope, self._vector_of, generation)
 
+    def open_shared_collections(self) -> None:
+        """Read from the collections that belong to no scope, which repairs a damaged one."""
+        for name in (STORE_COLLECTION, NOTES_COLLECTION):
+            with suppress(CollectionGone):
+                self.backend.on(name, lambda collection: collection.get(limit=1))
+
     def close(self) -> None:
         try:
             self.ledger.close()
@@ -54,5 +61,5 @@ class Store:
 
 def _restore_vectors(vector_of: VectorOf, backend: Backend, name: str) -> None:
     collection = backend.find(name)
-    if collection is not None and name != STORE_COLLECTION:
+    if collection is not None and "scope" in collection.metadata:
         Transactions(backend, collection, vector_of).restore_vectors()

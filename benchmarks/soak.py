@@ -1,0 +1,157 @@
+"""Kills workers at random while they share one store, then checks that nothing was lost.
+
+    python -m benchmarks.soak            an embedded folder
+    python -m benchmarks.soak --server   a Chroma server, itself killed and restarted midway
+
+Linux only: the kills that aim at an index save find the lock's holder in /proc/locks.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.soak_worker import SCOPES, work
+from tests.servers import ChromaServer, open_at
+
+WORKERS = 4
+MOST_SECONDS = 3000
+
+
+def lock_holder(folder: Path) -> int | None:
+    inode = f":{(folder / 'slowave.lock').stat().st_ino}"
+    locks = (line.split() for line in Path("/proc/locks").read_text().splitlines())
+    return next((int(lock[4]) for lock in locks if lock[5].endswith(inode)), None)
+
+
+def kill_during_index_save(folder: Path, worker_ids: list[int]) -> tuple[int | None, bool]:
+    """Who was killed, and whether the save was left unfinished."""
+    headers = {file: file.stat().st_mtime_ns for file in folder.glob("*/header.bin")}
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline:
+        for file, written in headers.items():
+            if file.stat().st_mtime_ns == written:
+                continue
+            # Finding the holder takes longer than the save, so everyone is paused first.
+            for worker_id in worker_ids:
+                os.kill(worker_id, signal.SIGSTOP)
+            holder = lock_holder(folder)
+            for worker_id in worker_ids:
+                os.kill(worker_id, signal.SIGKILL if worker_id == holder else signal.SIGCONT)
+            last_file = file.with_name("index_metadata.pickle").stat()
+            unfinished = not last_file.st_size or last_file.st_mtime_ns < file.stat().st_mtime_ns
+            return holder, unfinished
+        time.sleep(0.0001)
+    return None, False
+
+
+def read_journal(journal: Path) -> list[dict]:
+    return [json.loads(line) for line in journal.read_text().splitlines()]
+
+
+def find_faults(place: dict, events: list[dict]) -> list[str]:
+    """Compare the store with what the workers were told had happened."""
+    faults = [event["error"] for event in events if event["op"] == "crash"]
+    doomed = {event["id"] for event in events if event["op"] == "about to forget"}
+    with open_at(place) as memory:
+        stored = {
+            item.memory_id: item
+            for scope in SCOPES
+            for item in memory.memories(scope=scope, include_retired=True)
+        }
+        for event in events:
+            for memory_id, text in event.get("wrote", {}).items():
+                if memory_id not in doomed and getattr(stored.get(memory_id), "content", 0) != text:
+                    faults.append(f"lost {memory_id}")
+            if event.get("forgot") in stored:
+                faults.append(f"still holds {event['forgot']}")
+            if (old := stored.get(event.get("retired"))) and old.state != "retired":
+                faults.append(f"did not retire {old.memory_id}")
+        used = Counter((e["used"], e["scope"]) for e in events if e.get("used") in stored)
+        for (memory_id, scope), times in used.items():
+            history = memory.get(memory_id, scope=scope).history
+            if sum(event.event == "used" for event in history) < times:
+                faults.append(f"lost feedback on {memory_id}")
+        texts = Counter(item.content for item in stored.values())
+        faults += [f"stored twice: {text}" for text, times in texts.items() if times > 1]
+        report = memory.check(repair=False)
+    # A worker killed just after losing a race leaves records that no reader sees.
+    return faults + [problem for problem in report.problems if "never completed" not in problem]
+
+
+def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -> int:
+    folder, journal = root / "store", root / "journal"
+    journal.touch()
+    place = {"port": server.port} if server else {"path": str(folder)}
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["benchmarks.soak_worker", "onnxruntime"])
+    lives = iter(range(10**6))
+
+    def start() -> multiprocessing.Process:
+        worker = context.Process(target=work, args=(place, journal, next(lives)), daemon=True)
+        worker.start()
+        return worker
+
+    workers = [start() for _ in range(WORKERS)]
+    chance, tally = random.Random(0), Counter()
+    deadline = time.monotonic() + MOST_SECONDS
+    while time.monotonic() < deadline:
+        done = journal.read_text().count('"acknowledged"')
+        if done >= operations and tally["kills"] >= kills:
+            break
+        if server and done >= operations // 2 and not tally["server restarts"]:
+            server.kill()
+            server.start()
+            tally["server restarts"] += 1
+        if tally["kills"] < kills and done >= (tally["kills"] + 1) * operations / (kills + 1):
+            victim = None
+            if not server and tally["kills"] % 3 == 2:
+                try:
+                    victim, unfinished = kill_during_index_save(folder, [w.pid for w in workers])
+                except FileNotFoundError:
+                    continue  # An index was being made or rebuilt.
+                tally["aimed at an index save"] += victim is not None
+                tally["left a save unfinished"] += unfinished
+            slot = next((n for n, w in enumerate(workers) if w.pid == victim), None)
+            slot = chance.randrange(WORKERS) if slot is None else slot
+            workers[slot].kill()
+            workers[slot].join()
+            workers[slot] = start()
+            tally["kills"] += 1
+        time.sleep(chance.uniform(0.05, 0.15))
+    for worker in workers:
+        worker.kill()
+        worker.join()
+
+    events = read_journal(journal)
+    faults = find_faults(place, events) + ["ran out of time"] * (time.monotonic() >= deadline)
+    print("acknowledged operations:", sum("acknowledged" in event for event in events))
+    print("acknowledged memories:", sum(len(event.get("wrote", ())) for event in events))
+    print("retryable errors:", dict(Counter(e["error"][:90] for e in events if e["op"] == "retry")))
+    print(*(f"{name}: {count}" for name, count in tally.items()), sep="\n")
+    print(f"faults: {len(faults)}", *faults[:20], sep="\n")
+    return 1 if faults else 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--server", action="store_true")
+    parser.add_argument("--operations", type=int, default=10_000)
+    parser.add_argument("--kills", type=int, default=100)
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        server = stack.enter_context(ChromaServer(root / "store")) if options.server else None
+        return soak(root, options.operations, options.kills, server)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
