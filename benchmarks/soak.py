@@ -32,13 +32,22 @@ def lock_holder(folder: Path) -> int | None:
     return next((int(lock[4]) for lock in locks if lock[5].endswith(inode)), None)
 
 
+def modified_at(file: Path) -> int:
+    """0 for a file that is empty or missing, as while an index is rebuilt."""
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return 0
+    return status.st_mtime_ns if status.st_size else 0
+
+
 def kill_during_index_save(folder: Path, worker_ids: list[int]) -> tuple[int | None, bool]:
     """Who was killed, and whether the save was left unfinished."""
-    headers = {file: file.stat().st_mtime_ns for file in folder.glob("*/header.bin")}
+    headers = {file: modified_at(file) for file in folder.glob("*/header.bin")}
     deadline = time.monotonic() + 20
     while time.monotonic() < deadline:
         for file, written in headers.items():
-            if file.stat().st_mtime_ns == written:
+            if modified_at(file) == written:
                 continue
             # Finding the holder takes longer than the save, so everyone is paused first.
             for worker_id in worker_ids:
@@ -46,9 +55,8 @@ def kill_during_index_save(folder: Path, worker_ids: list[int]) -> tuple[int | N
             holder = lock_holder(folder)
             for worker_id in worker_ids:
                 os.kill(worker_id, signal.SIGKILL if worker_id == holder else signal.SIGCONT)
-            last_file = file.with_name("index_metadata.pickle").stat()
-            unfinished = not last_file.st_size or last_file.st_mtime_ns < file.stat().st_mtime_ns
-            return holder, unfinished
+            last_file = file.with_name("index_metadata.pickle")
+            return holder, modified_at(last_file) < modified_at(file)
         time.sleep(0.0001)
     return None, False
 
@@ -92,7 +100,7 @@ def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -
     journal.touch()
     place = {"port": server.port} if server else {"path": str(folder)}
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.soak_worker", "onnxruntime"])
+    context.set_forkserver_preload(["benchmarks.soak_worker", "langchain_slowave.engine.slowave"])
     lives = iter(range(10**6))
 
     def start() -> multiprocessing.Process:
@@ -104,6 +112,7 @@ def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -
     chance, tally = random.Random(0), Counter()
     deadline = time.monotonic() + MOST_SECONDS
     while time.monotonic() < deadline:
+        assert all(worker.is_alive() for worker in workers), "a worker died by itself"
         done = journal.read_text().count('"acknowledged"')
         if done >= operations and tally["kills"] >= kills:
             break
@@ -114,10 +123,7 @@ def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -
         if tally["kills"] < kills and done >= (tally["kills"] + 1) * operations / (kills + 1):
             victim = None
             if not server and tally["kills"] % 3 == 2:
-                try:
-                    victim, unfinished = kill_during_index_save(folder, [w.pid for w in workers])
-                except FileNotFoundError:
-                    continue  # An index was being made or rebuilt.
+                victim, unfinished = kill_during_index_save(folder, [w.pid for w in workers])
                 tally["aimed at an index save"] += victim is not None
                 tally["left a save unfinished"] += unfinished
             slot = next((n for n, w in enumerate(workers) if w.pid == victim), None)

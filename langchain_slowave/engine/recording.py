@@ -1,5 +1,6 @@
 """Recording conversations."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -20,6 +21,7 @@ from .state import ScopeState
 from .workspace import Engine, Workspace
 
 _TICK = timedelta(microseconds=1)
+_MOST_TERMS_OF_ITS_OWN = 3
 
 
 @checked
@@ -151,9 +153,15 @@ def _mark_echoes(state: ScopeState, session: Session, messages: list[Memory]) ->
             # The model was shown this memory, so an answer made of its words came from it.
             answers_from_it = set() < said - asked <= terms
             if original.id != reply.id and (answers_from_it or only_repeats(said, terms, asked)):
-                for echo in [reply, *(questions if asked <= terms else ())]:
+                only_asks = len(asked - terms) <= _MOST_TERMS_OF_ITS_OWN
+                for echo in [reply, *(filter(_is_one_clause, questions) if only_asks else ())]:
                     echo.echo_of = original.id
                 break
+
+
+def _is_one_clause(question: Memory) -> bool:
+    """A question with a second clause may also tell something."""
+    return not re.search(r"[,.;:!?\n]", question.content.rstrip("? \n"))
 
 
 def _retire_if_corrected(state: ScopeState, session: Session, turn: list[Memory]) -> list[Entry]:

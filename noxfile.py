@@ -1,0 +1,91 @@
+"""`nox` runs lint, tests and examples. The other sessions run by name."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["lint", "tests", "examples"]
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+ROOT = Path(__file__).parent
+QUIET = {"ANONYMIZED_TELEMETRY": "False", "MEM0_TELEMETRY": "False"}
+
+
+def install(session: nox.Session, *groups: str) -> None:
+    session.install("-e", ".[langchain]", *nox.project.dependency_groups(PROJECT, *groups))
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Ruff on all code, and strict mypy on the package."""
+    install(session, "lint")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The tests, on an embedded store and on a Chroma server that they start."""
+    install(session, "test")
+    session.run("pytest", "-m", "not examples", *session.posargs)
+
+
+@nox.session
+def examples(session: nox.Session) -> None:
+    """The notebooks, and every code block of the README and docs."""
+    install(session, "test", "notebooks")
+    session.run("pytest", "-m", "examples", *session.posargs)
+
+
+@nox.session
+def lowest(session: nox.Session) -> None:
+    """The tests on the lowest version of each dependency that pyproject.toml allows."""
+    project = PROJECT["project"]
+    declared = [*project["dependencies"], *project["optional-dependencies"]["langchain"]]
+    pins = [re.sub(r">=([^,]+).*", r"==\1", requirement) for requirement in declared]
+    session.install("-e", ".", *pins, *nox.project.dependency_groups(PROJECT, "test"))
+    session.run("pytest", "-m", "not examples", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("beside", [[], ["transformers"]], ids=["alone", "transformers"])
+@nox.parametrize("source", ["wheel", "git"])
+def package(session: nox.Session, source: str, beside: list[str]) -> None:
+    """Install the last commit or a wheel, and run the quickstart outside the checkout."""
+    with tempfile.TemporaryDirectory() as folder:
+        target = f"git+{ROOT.as_uri()}"
+        if source == "wheel":
+            session.run("pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, ".")
+            target = str(next(Path(folder).glob("*.whl")))
+        session.install(target, *beside)
+        script = Path(folder) / "quickstart.py"
+        script.write_bytes((ROOT / "examples" / "quickstart.py").read_bytes())
+        with session.chdir(folder):
+            session.run("python", script.name)
+            session.run("langchain-slowave", "--help", stdout=subprocess.DEVNULL)
+
+
+@nox.session
+@nox.parametrize("table", ["recall", "speed"], ids=["recall", "speed"])
+def compare(session: nox.Session, table: str) -> None:
+    """A table beside the peers: `nox -s "compare(recall)" -- DATA_FOLDER`."""
+    install(session, "benchmarks")
+    # Mem0 gets an environment of its own, so that its pins decide nothing for the others.
+    mem0_python = Path(session.create_tmp()).resolve() / "mem0" / "bin" / "python"
+    session.run("python", "-m", "venv", mem0_python.parents[1])
+    session.run(mem0_python, "-m", "pip", "install", "--quiet", "mem0ai", "-e", ".", external=True)
+    arguments = [*session.posargs, "--mem0-python", mem0_python]
+    session.run("python", "-m", f"benchmarks.{table}", *arguments, env=QUIET)
+
+
+@nox.session
+def soak(session: nox.Session) -> None:
+    """Random kills on a folder and on a server, then 2,000 scopes with few file handles."""
+    install(session, "benchmarks")
+    session.run("python", "-m", "benchmarks.soak")
+    session.run("python", "-m", "benchmarks.soak", "--server")
+    session.run("python", "-m", "benchmarks.many_scopes")
