@@ -4,9 +4,10 @@ Chroma keeps vector indexes in each process's memory and assumes that it is alon
 runs under a file lock, and a client is reopened before it writes if anyone else has written.
 """
 
-import json
+import logging
 import secrets
 import shutil
+import sqlite3
 import threading
 import time
 import weakref
@@ -19,20 +20,21 @@ from chromadb.api import ClientAPI
 from chromadb.config import Settings
 from chromadb.errors import InternalError
 
-from ..core.errors import IncompatibleStoreError, InvalidInputError
 from . import surgery
 from .backend import Backend, T, claim_local_chroma, is_index_damage, translated_errors
-from .format import FORMAT_VERSION, check_format
+from .layout import prepare_folder
 from .lock import FolderLock
 from .signals import map_signals, slot
 
-MARKER = "slowave.json"
+logger = logging.getLogger("langchain_slowave")
+
 _SIGNALS = "slowave.signals"
 
 # Each holds 4 file handles and about 3 MB until the client closes.
 _MOST_OPEN_COLLECTIONS = 48
 # File times come from a coarser clock than `time_ns`.
 _CLOCK_SLACK_NS = 20_000_000
+_SCRUB_RETRY_SECONDS = 60
 
 RestoreVectors = Callable[[Backend, str], None]
 
@@ -52,14 +54,10 @@ class Folder(Backend):
         self._touched: set[str] = set()
         self._known_write = self._known_surgery = 0
         self._rebuilding = False
+        self._next_scrub_attempt = 0.0
         self.users = 0
         weakref.finalize(self, self._closer.close).atexit = False
-        with self._lock.held(timeout, progress=lambda: None) if self._is_new() else ExitStack():
-            if not (path / MARKER).exists():
-                draft = path / f"{MARKER}.new"
-                draft.write_text(json.dumps({"format": FORMAT_VERSION}) + "\n")
-                draft.replace(path / MARKER)
-            self._signals = map_signals(path / _SIGNALS)
+        self._signals = map_signals(path / _SIGNALS)
         self._signals_file = (path / _SIGNALS).stat()
 
     def call(self, action: Callable[[ClientAPI], T], *, name: str = "", writes: bool = False) -> T:
@@ -123,15 +121,12 @@ class Folder(Backend):
         file = self.path / _SIGNALS
         return not file.exists() or file.stat().st_ino != self._signals_file.st_ino
 
-    def _is_new(self) -> bool:
-        return not (self.path / MARKER).exists() or not (self.path / _SIGNALS).exists()
-
     def _attempt(self, action: Callable[[ClientAPI], T], name: str, writes: bool) -> T:
         client = self._fit_client(name, writes)
         if not writes:
             return action(client)
         signals = self._signals
-        signals.last_write = self._known_write = secrets.randbits(64)
+        self._note_write()
         signals.writing_since, signals.writing = time.time_ns(), name.encode()
         try:
             result = action(client)
@@ -144,6 +139,10 @@ class Folder(Backend):
             raise
         signals.writing_since = 0
         return result
+
+    def _note_write(self) -> None:
+        """Those who wait for the lock also take this as progress."""
+        self._signals.last_write = self._known_write = secrets.randbits(64)
 
     def _fit_client(self, name: str, writes: bool) -> ClientAPI:
         # Reads go to SQLite, so they see other processes' writes without a reopening.
@@ -174,7 +173,7 @@ class Folder(Backend):
 
     def _scrub(self) -> None:
         self._begin_surgery()
-        surgery.scrub(self.path)
+        surgery.scrub(self.path, self._note_write)
         self._signals.scrub_due = False
 
     def _finish_interrupted_work(self) -> None:
@@ -186,8 +185,13 @@ class Folder(Backend):
             signals.writing_since = 0
         if signals.damaged:
             self.rebuild_index(signals.damaged.decode())
-        if signals.scrub_due:
-            self._scrub()
+        if signals.scrub_due and time.monotonic() >= self._next_scrub_attempt:
+            try:
+                self._scrub()
+            except (OSError, sqlite3.Error) as error:
+                # It needs room for a copy of the database. The store stays usable without.
+                logger.warning("Erased text is still in %s: %s", self.path, error)
+                self._next_scrub_attempt = time.monotonic() + _SCRUB_RETRY_SECONDS
 
     def _index_changed_since(self, moment_ns: int) -> bool:
         """A save that was cut short can leave an index that loads and is wrong."""
@@ -207,7 +211,7 @@ def open_folder(path: Path, timeout: float, restore_vectors: RestoreVectors) -> 
     claim_local_chroma()
     with _registry_lock, translated_errors():
         path = path.expanduser().resolve()
-        _prepare(path)
+        prepare_folder(path)
         folder = _open_folders.get(path)
         if folder is not None and folder.was_replaced():
             folder._close_client()
@@ -216,21 +220,3 @@ def open_folder(path: Path, timeout: float, restore_vectors: RestoreVectors) -> 
             folder = _open_folders[path] = Folder(path, timeout, restore_vectors)
         folder.users += 1
         return folder
-
-
-def _prepare(path: Path) -> None:
-    if path.exists() and not path.is_dir():
-        raise InvalidInputError(f"path must be a folder, but {path} is a file")
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not any(path.iterdir()):
-        path.chmod(0o700)
-        (path / ".gitignore").write_text("*\n")
-    # Checked before Chroma opens, as opening writes to its files.
-    if (path / MARKER).exists():
-        try:
-            version = json.loads((path / MARKER).read_bytes())["format"]
-        except (ValueError, KeyError, TypeError):
-            raise IncompatibleStoreError(
-                f"{path / MARKER} is unreadable. Delete it and it will be written again."
-            ) from None
-        check_format(version)

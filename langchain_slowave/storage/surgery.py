@@ -3,11 +3,14 @@
 import shutil
 import sqlite3
 import uuid
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 DATABASE = "chroma.sqlite3"
 COLLECTION_PREFIX = "slowave-"
+
+_STEPS_PER_SIGN_OF_LIFE = 10_000
 
 # The queue keeps each write until the vector index is next saved. Once the metadata segment has
 # applied a write, only its vector is still needed, and not even that if it was overwritten.
@@ -39,11 +42,12 @@ VACUUM;
 """
 
 
-def scrub(folder: Path) -> None:
+def scrub(folder: Path, still_working: Callable[[], None]) -> None:
     """Remove what deleting leaves behind: queued writes, search terms, free pages, indexes."""
     if not (folder / DATABASE).exists():
         return
     with closing(sqlite3.connect(folder / DATABASE, isolation_level=None)) as database:
+        database.set_progress_handler(still_working, _STEPS_PER_SIGN_OF_LIFE)
         database.executescript(_SCRUB)
         segments = {segment for (segment,) in database.execute("SELECT id FROM segments")}
     for header in folder.glob("*/header.bin"):
