@@ -170,6 +170,7 @@ def test_memory_sent_by_a_client_never_beats_the_applications_scope(embedded):
     assert stored(embedded, "user:bo") == []
 
 
+@pytest.mark.usefixtures("no_wait_for_young_ids")
 def test_a_scope_in_state_counts_only_with_its_own_session(embedded):
     mine = SlowaveNode(embedded, scope=SCOPE).invoke(says("Hi"))["memory"]
     forged = {"memory": mine | {"scope": "user:bo"}}
@@ -202,6 +203,7 @@ def test_a_lookalike_scope_is_logged_and_never_revealed(embedded, caplog):
     ]
 
 
+@pytest.mark.usefixtures("no_wait_for_young_ids")
 def test_another_scopes_ids_look_like_unknown_ones(embedded, tools):
     def ids_from(engine_tools):
         activation = engine_tools.activate()
