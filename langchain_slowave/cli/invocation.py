@@ -16,9 +16,8 @@ from ..core.results import MemoryDetail
 from ..core.scopes import check_scope
 from ..core.settings import Settings
 from ..engine.slowave import DEFAULT_PATH, Slowave
-from ..storage.folder import MARKER
+from ..storage.layout import MARKER
 from .output import Output
-from .remote import connect
 
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
 
@@ -66,6 +65,8 @@ class Invocation(ExitStack):
             "embeddings": _load_embeddings(self.embeddings),
         }
         if self.url is not None:
+            from .remote import connect
+
             return self.enter_context(Slowave(client=connect(self.url, self.timeout), **options))
         return self.enter_context(Slowave(self.folder, **options))
 

@@ -203,6 +203,8 @@ class ImportReport(BaseModel):
     skipped: int
     """Lines that the store already held."""
     scopes: list[str]
+    conflicts: list[str]
+    """Skipped lines that differ from what the store holds, or that it has forgotten."""
 
 
 class HealthReport(BaseModel):

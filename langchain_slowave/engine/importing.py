@@ -9,11 +9,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
-from ..core import results
 from ..core.errors import InvalidInputError, UnavailableError
 from ..core.ids import digest
 from ..core.records import Assessment, Entry, Erasure, Memory
 from ..core.requests import Claim, Source
+from ..core.results import ImportReport
 from ..core.scopes import check_scope
 from .batches import batches
 from .claims import remember_many
@@ -25,11 +25,6 @@ from .workspace import Engine
 
 _ID_FIELDS = ("id", "target", "previous", "replaces", "replacement", "echo_of", "links", "copies")
 _IMPORTED = Source(source_kind="import")
-
-
-class ImportReport(results.ImportReport):
-    conflicts: list[str]
-    """Skipped lines that differ from what the store holds, or that it has forgotten."""
 
 
 def import_(
