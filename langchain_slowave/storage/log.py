@@ -83,6 +83,8 @@ class ScopeLog:
         """Append all the entries, or none if the log has changed since it was read."""
         assert self.transactions is not None
         with self._backend.exclusive():
+            if self._generation is None and self._backend.stamp(self._family) != self._stamp:
+                return False
             self._backend.touch(self._family)
             try:
                 stored = self.transactions.try_append(self._position + 1, entries)

@@ -11,6 +11,7 @@ DATABASE = "chroma.sqlite3"
 COLLECTION_PREFIX = "slowave-"
 
 _STEPS_PER_SIGN_OF_LIFE = 10_000
+_ADD = 0  # In the queue. A repeated add overwrites nothing: Chroma ignores it.
 
 # The queue keeps each write until the vector index is next saved. Once the metadata segment has
 # applied a write, only its vector is still needed, and not even that if it was overwritten.
@@ -18,7 +19,7 @@ _SCRUB = f"""
 BEGIN IMMEDIATE;
 DELETE FROM embeddings_queue WHERE substr(topic, -36) NOT IN (SELECT id FROM collections);
 CREATE TEMP TABLE applied AS
-    SELECT queue.seq_id, queue.topic, queue.id
+    SELECT queue.seq_id, queue.topic, queue.id, queue.operation
     FROM embeddings_queue AS queue
     JOIN collections ON collections.id = substr(queue.topic, -36)
     JOIN segments ON segments.collection = collections.id AND segments.scope = 'METADATA'
@@ -28,7 +29,8 @@ UPDATE embeddings_queue SET metadata = '{{}}'
     WHERE seq_id IN (SELECT seq_id FROM applied) AND metadata != '{{}}';
 UPDATE embeddings_queue SET vector = zeroblob(length(vector))
     WHERE vector IS NOT NULL AND seq_id IN (
-        SELECT seq_id FROM applied EXCEPT SELECT max(seq_id) FROM applied GROUP BY topic, id
+        SELECT earlier.seq_id FROM applied AS earlier JOIN applied AS later USING (topic, id)
+        WHERE later.seq_id > earlier.seq_id AND later.operation != {_ADD}
     );
 CREATE TEMP TABLE orphans AS
     SELECT id FROM embeddings WHERE segment_id NOT IN (SELECT id FROM segments);

@@ -139,3 +139,14 @@ def test_a_deleted_folder_is_a_new_store(tmp_path):
     with Slowave(tmp_path / "store") as memory:
         memory.remember("New.", scope=SCOPE)
         assert contents(memory.memories(scope=SCOPE)) == ["New."]
+
+
+def test_scrubbing_keeps_the_vector_of_a_write_that_won_a_race(tmp_path, embedded):
+    embedded.remember("First.", scope=SCOPE)
+    loser = embedded.workspace.store.log(SCOPE)
+    _, (first,) = loser.read_new()
+    embedded.remember("The mast is cracked.", scope=SCOPE)
+    assert loser.transactions.try_append(2, [first]) is None
+    embedded.purge("user:other")
+    embedded.close()
+    assert count_right_vectors({"path": str(tmp_path / "store")}) == 2
