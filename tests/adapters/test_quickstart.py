@@ -6,4 +6,4 @@ def test_the_quickstart_shows_an_earlier_thread_and_what_vector_search_misses(ca
     runpy.run_path(str(Path(__file__).parents[2] / "examples/quickstart.py"), run_name="__main__")
     output = capsys.readouterr().out
     assert "From the earlier thread" in output
-    assert "(pathway 'associated'): Kestrel goes read-only" in output
+    assert "(pathway 'associated'): Kestrel is frozen" in output
