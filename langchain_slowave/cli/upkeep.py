@@ -56,7 +56,8 @@ def import_file(
         run.output.note(f"and {len(unshown):,} more, which --json lists")
     where = report.scopes[0] if len(report.scopes) == 1 else counted(len(report.scopes), "scope")
     skipped = f"; skipped {report.skipped:,} already known" if report.skipped else ""
-    run.output.result(report, [f"Added {counted(report.added, 'line')} to {where}{skipped}."])
+    said = f"Added {counted(report.added, 'line')} to {where}{skipped}."
+    run.output.result(report, [said if report.scopes else "The file is empty; nothing was added."])
 
 
 def reembed(run: "Invocation") -> None:

@@ -31,7 +31,7 @@ class Card:
     """None for a memory that passed activation on without coming back itself."""
     rank: int = 0
     link: LinkGain | None = None
-    """The link that brought it, if it is part of the spread."""
+    """The link that gave it most."""
     y: float = 0
 
     @property
@@ -56,9 +56,9 @@ def lay_out(explanation: Explanation) -> Layout:
 
     def beside_source(card: Card) -> float:
         seen = {card.memory_id}
-        while card.link is not None and card.link.source_id not in seen:
+        while card.x == SPREAD_X and card.link and card.link.source_id not in seen:
             seen.add(card.link.source_id)
-            card = cards.get(card.link.source_id, card)
+            card = cards[card.link.source_id]
         return card.y
 
     spread = [(card, beside_source(card)) for card in cards.values() if card.x == SPREAD_X]
@@ -80,9 +80,9 @@ def _cards(explanation: Explanation) -> dict[str, Card]:
         )
         if memory.pathway == "associated":
             card.x = SPREAD_X
-            card.link = max(memory.links, key=lambda link: link.gain, default=None)
+        card.link = max(memory.links, key=lambda link: link.gain, default=None)
         cards[card.memory_id] = card
-    for link in [card.link for card in cards.values() if card.link]:
+    for link in [card.link for card in cards.values() if card.link and card.x == SPREAD_X]:
         cards.setdefault(link.source_id, Card(link.source_id, _wrap(link.source_content), DIRECT_X))
     return cards
 
@@ -101,5 +101,5 @@ def _wrap(text: str) -> list[str]:
     shown = Text(one_line(text, (_MOST_LINES + 1) * _LINE_CELLS))
     lines = [line.plain.rstrip() for line in shown.wrap(Console(), _LINE_CELLS, overflow="fold")]
     if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 1] += "…"
+        lines[_MOST_LINES - 1] = lines[_MOST_LINES - 1].rstrip(".,") + "…"
     return lines[:_MOST_LINES]

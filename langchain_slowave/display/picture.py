@@ -19,7 +19,7 @@ from .layout import (
     Layout,
     lay_out,
 )
-from .reasons import LEFT_OUT, link_name
+from .reasons import LEFT_OUT, link_name, ranks
 from .text import day, one_line
 
 _INK, _FAINT, _RULE, _LINK = "#1f2933", "#616e7c", "#b8c2cc", "#b45309"
@@ -27,6 +27,7 @@ _WORD_COLOURS = ("#1d4ed8", "#047857", "#a21caf", "#be123c", "#0e7490", "#6d28d9
 _PAD = 10
 _LEGEND_HEIGHT = 26
 _WORD_CHARS = 13
+_LINK_CHARS = 62
 _LEGEND = (
     "Solid line: the word matched.   Dotted line: its meaning did.   "
     "Arrow: activation crossed a link.   Dashed card: not returned."
@@ -41,6 +42,7 @@ def draw(explanation: Explanation) -> str:
         word.word: _WORD_COLOURS[place % len(_WORD_COLOURS)]
         for place, (word, _) in enumerate(layout.words)
     }
+    numbers = ranks(explanation)
     height = round(layout.height + _LEGEND_HEIGHT)
     return element(
         "svg",
@@ -49,7 +51,7 @@ def draw(explanation: Explanation) -> str:
         *_match_lines(layout, colours),
         *_link_arrows(layout),
         *(_word(word, y, colours[word.word]) for word, y in layout.words),
-        *(_card(card, colours) for card in layout.cards.values()),
+        *(_card(card, colours, numbers) for card in layout.cards.values()),
         _label(_LEGEND, WORD_X, height - _PAD, style="white-space:pre"),
         viewBox=f"0 0 {WIDTH} {height}",
         role="img",
@@ -95,7 +97,7 @@ def _match_lines(layout: Layout, colours: dict[str, str]) -> Iterator[str]:
 
 def _link_arrows(layout: Layout) -> Iterator[str]:
     for card in layout.cards.values():
-        if card.link is None:
+        if card.link is None or card.x != SPREAD_X:
             continue
         source, x, y = layout.cards[card.link.source_id], card.x, card.middle
         style = {"stroke": _LINK, "stroke_width": round(1.2 + 3 * min(card.link.gain, 0.6), 1)}
@@ -126,7 +128,7 @@ def _word(word: CueWord, y: float, colour: str) -> str:
     )
 
 
-def _card(card: Card, colours: dict[str, str]) -> str:
+def _card(card: Card, colours: dict[str, str], numbers: dict[str, int]) -> str:
     memory = card.memory
     returned = memory is not None and memory.left_out is None
     frame = element(
@@ -152,8 +154,11 @@ def _card(card: Card, colours: dict[str, str]) -> str:
     ]
     if (link := card.link) is not None:
         carried = f" · brings {', '.join(link.cue_words)}" if link.cue_words else ""
-        how = one_line(f"hop {link.hop} · {link_name(link)} {link.gain:+.2f}{carried}", 60)
-        parts.append(_label(how, _PAD, baselines[len(card.lines)], fill=_LINK))
+        source = f" from #{numbers[link.source_id]}" if link.source_id in numbers else ""
+        how = f"{link.gain:+.2f}{source} · hop {link.hop} · {link_name(link)}{carried}"
+        parts.append(
+            _label(one_line(how, _LINK_CHARS), _PAD, baselines[len(card.lines)], fill=_LINK)
+        )
     # A nested picture clips, so text in a wider font stays inside its card.
     inside = element(
         "svg", *_card_head(card), *parts, x=card.x, y=card.y, width=CARD_WIDTH, height=card.height

@@ -40,6 +40,7 @@ def test_export_pipes_into_import(anywhere, memory, tmp_path):
     exported = anywhere("export").stdout_bytes
     assert other.json("import", "-", input=exported)["added"] == 2
     assert other("export").stdout_bytes == exported
+    assert "is empty" in other("import", "-", input="").stdout
     assert "skipped 2" in other("import", "-", input=exported).stdout
     assert json.loads(anywhere("export", *IN_SCOPE).stdout)["content"] == HELM
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.cli.conftest import invoke
-from tests.servers import HOST
+from tests.servers import HOST, ChromaServer, open_at
 from tests.support import SCOPE
 
 
@@ -47,6 +47,13 @@ def test_the_environment_names_the_store_unless_an_option_does(embedded, tmp_pat
     assert SCOPE in invoke("scopes", env=env).stdout
     assert invoke("scopes", "--path", tmp_path / "typo", env=env).exit_code == 3
     assert "not both" in invoke("scopes", "--path", tmp_path, "--url", "nonsense").stderr
+
+
+def test_a_stopped_servers_folder_is_checked_only_when_asked_for(tmp_path):
+    with ChromaServer(tmp_path) as server, open_at({"port": server.port}) as memory:
+        memory.remember("We deploy with Helm.", scope=SCOPE)
+    assert invoke("check", "--path", tmp_path).exit_code == 3
+    assert "1 memory in 1 scope" in invoke("check", "--stopped-server", "--path", tmp_path).stdout
 
 
 def test_a_server_that_refuses_or_hangs_is_reported_without_the_password():
