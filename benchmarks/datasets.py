@@ -3,10 +3,12 @@
 import json
 import random
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import fmean
 
 TASK_SET = Path(__file__).parent / "data" / "tasks.toml"
 
@@ -56,6 +58,10 @@ class Dataset:
     """`messages`, `session claims` or `claims`."""
     scopes: list[Scope]
 
+    @property
+    def questions(self) -> list[Question]:
+        return [question for scope in self.scopes for question in scope.questions]
+
 
 def load_public_sets(folder: Path) -> list[Dataset]:
     return [
@@ -65,6 +71,18 @@ def load_public_sets(folder: Path) -> list[Dataset]:
         hotpotqa(folder),
         musique(folder),
     ]
+
+
+def task_set(*, fitted: bool) -> Dataset:
+    """Our own model-labelled cases. An unrelated cue is a question with no gold."""
+    scopes = []
+    for scope in tomllib.loads(TASK_SET.read_text(encoding="utf-8"))["scope"]:
+        if scope["fitted"] == fitted:
+            keys = list(scope["claims"])
+            cases = scope["tasks"] + [[cue] for cue in scope["unrelated"]]
+            questions = [Question(cue, frozenset(map(keys.index, gold))) for cue, *gold in cases]
+            scopes.append(Scope([Batch(list(map(Item, scope["claims"].values())))], questions))
+    return Dataset("Tasks, fitted" if fitted else "Tasks, unfitted", 8, "claims", scopes)
 
 
 def locomo_turns(folder: Path) -> Dataset:
@@ -170,3 +188,12 @@ def _locomo_questions(sample: dict, sources: list[set[tuple[int, int]]]) -> list
         if gold and case["category"] != 5:  # The fifth category has no answer.
             questions.append(Question(case["question"], gold, str(case["category"])))
     return questions
+
+
+def recall(questions: list[Question], rankings: list[list[int]], k: int) -> float:
+    """The mean share of gold among the first k, over the questions that have gold."""
+    return fmean(
+        len(question.gold.intersection(ranking[:k])) / len(question.gold)
+        for question, ranking in zip(questions, rankings, strict=True)
+        if question.gold
+    )

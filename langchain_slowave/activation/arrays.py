@@ -1,8 +1,9 @@
 """Small array tools that NumPy lacks."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -21,6 +22,24 @@ def largest(values: Array, count: int) -> Array:
     if len(values) <= count:
         return np.arange(len(values))
     return values.argpartition(-count)[-count:]
+
+
+def quantize(vectors: Array) -> tuple[Array, Array]:
+    """Rows as int8, and the scale that turns each back."""
+    scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
+    return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+
+
+def compare(rows: Array, others: Array, metric: Literal["dot", "hamming"]) -> Array:
+    """Every row against every other. BLAS is avoided: its threads would fight the encoder's."""
+    kind: Any = "bin8" if metric == "hamming" else "int8"
+    return np.asarray(simsimd.cdist(rows, others, metric, dtype=kind, out_dtype="float32"))
+
+
+def weighted(values: Array, shares: Array) -> Array:
+    """The weighted sum along the last axis, without BLAS."""
+    total: Array = np.einsum("...w,w->...", values, shares)
+    return total
 
 
 class Table:

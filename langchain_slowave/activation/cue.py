@@ -1,26 +1,70 @@
-"""The cue."""
+"""The cue: a task and its surroundings, as weighted words and pooled vectors."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.words import find_terms
-from ..encoding import Encoder
+from ..core.words import Term, find_terms
+from ..encoding import Encoded, Encoder, Vectors, unit
 from .arrays import Array
-from .traces import term_key
+from .dates import Period, find_periods
+from .passages import PASSAGE_CHARS, split_passages, split_sentences
+from .reading import term_key
+from .traces import sign_bits
+
+_MOST_SENTENCES = 8
+_MOST_LINES_ALIKE = 3
+_MOST_PERIODS = 4
+_SIGNATURE_WORDS = 64
+_ASIDE_CHARS = 200
+
+# How much a word counts beside one of the task's own.
+_ASIDE = 0.5
+_PREVIOUS_TURN = 0.8
+_NOT_ENCODED = 0.7
+
+_DIGIT = re.compile(r"\d")
+_POINTS_BACK = re.compile(
+    r"^\W*(?:and|also|but|what about|how about)\b"
+    r"|\b(?:it|that|those|them|they|he|she|him|her|ones?|there|again|instead|else)\b",
+    re.IGNORECASE,
+)
+_POINTERS = {
+    term.stem
+    for term in find_terms("one first second third last next previous another thing instead tell")
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    pooled: Array
+    """Arrays hold a row for each distinct word."""
+
+    words: list[str]
     keys: Array
+    emphasis: Array
+    """How much each word counts, before its rarity in the scope is known."""
+    signs: Array
+    """All zeros for a word that can only be matched exactly."""
+    pooled: Vectors
+    """One row, or one for each chosen sentence of a long task."""
+    periods: list[Period]
 
     @property
     def signature(self) -> bytes:
-        return self.keys[:64].astype("<u4").tobytes()
+        """Hashes of the leading words, so it holds no text and outlives the embedder."""
+        return self.keys[:_SIGNATURE_WORDS].astype("<u4").tobytes()
+
+
+class _Part(NamedTuple):
+    text: str
+    terms: list[Term]
+    emphasis: float
 
 
 def make_cue(
@@ -32,8 +76,106 @@ def make_cue(
     context: Mapping[str, Any] | None = None,
     previous_turn: str | None = None,
 ) -> Cue:
-    stems = {term.stem for term in find_terms(task)}
-    if len(stems) < 3 and previous_turn:
-        task = f"{previous_turn[:500]} {task}"
-    pooled = encoder.encode([task[:2000]], as_query=True)[0].pooled
-    return Cue(pooled, np.array(sorted(map(term_key, stems)), np.uint32))
+    parts, rest = _read_task(task)
+    own = len(parts)
+    if previous_turn and _is_thin(task, parts):
+        text = " ".join(part.text for part in _read_task(previous_turn)[0])[:PASSAGE_CHARS]
+        parts.append(_Part(text, find_terms(text), _PREVIOUS_TURN))
+    facts = " ".join(value[:PASSAGE_CHARS] for value in islice(_values(context), 50))
+    aside = f"{(goal or '')[:_ASIDE_CHARS]} {facts}".strip()
+    if aside and aside != task:
+        # However much there is of it, it has at most half the say of the task.
+        terms = find_terms(aside)
+        task_terms = sum(len(part.terms) for part in parts)
+        emphasis = _ASIDE * min(1.0, max(task_terms, 1) / max(len(terms), 1))
+        parts.append(
+            _Part(aside[:_ASIDE_CHARS], [t for t in terms if t.end <= _ASIDE_CHARS], emphasis)
+        )
+        rest.append(_Part(aside, terms, emphasis))
+
+    if encoder.has_tokens:
+        encoded = encoder.encode([part.text for part in parts], as_query=True)
+        pooled = np.array([one.pooled for one in encoded[:own]])
+        for part, one in zip(parts[own:], encoded[own:], strict=True):
+            pooled = unit(pooled + np.float32(part.emphasis) * one.pooled)
+    else:
+        # Each call may cross a network, so there is only one.
+        encoded = encoder.encode(["\n".join(part.text for part in parts)], as_query=True)
+        pooled, encoded = encoded[0].pooled[None], encoded * len(parts)
+
+    spoken = " ".join(part.text for part in parts[:own])
+    periods = find_periods(spoken, now.date())[:_MOST_PERIODS]
+    return Cue(*_words(parts, encoded, rest), pooled, periods)
+
+
+def _words(
+    parts: list[_Part], encoded: list[Encoded], rest: list[_Part]
+) -> tuple[list[str], Array, Array, Array]:
+    """Each distinct word as it is first met, with its key, emphasis and signs."""
+    seen: dict[str, tuple[str, float]] = {}
+    blocks = []
+    for at, part in enumerate(parts + rest):
+        new = []
+        for term in part.terms:
+            if term.stem not in seen:
+                seen[term.stem] = part.text[term.start : term.end], part.emphasis
+                new.append(term)
+        if at < len(parts):
+            block = sign_bits(encoded[at], [term[1:3] for term in new], list(range(len(new))))
+            # "build-2013" is as like "build-2031" as can be, and is not it.
+            block[[term.is_identifier for term in new]] = 0
+            blocks.append(block)
+    blocks.append(np.zeros((len(seen) - sum(map(len, blocks)), blocks[0].shape[1]), np.uint8))
+    return (
+        [word for word, _ in seen.values()],
+        np.array([term_key(stem) for stem in seen], np.uint32),
+        np.array([emphasis for _, emphasis in seen.values()], np.float32),
+        np.concatenate(blocks),
+    )
+
+
+def _read_task(task: str) -> tuple[list[_Part], list[_Part]]:
+    """The parts worth encoding, and the rest, whose words can still be matched exactly."""
+    if len(task) <= PASSAGE_CHARS:
+        return [_Part(task, find_terms(task), 1.0)], []
+    sentences = [_Part(text, find_terms(text), 1.0) for text in _varied_sentences(task)]
+    counts = Counter(term.stem for sentence in sentences for term in sentence.terms)
+
+    def novelty(at: int) -> float:
+        # People put the request before or after what they paste.
+        if at in (0, 1, len(sentences) - 2, len(sentences) - 1):
+            return float("inf")
+        terms = sentences[at].terms
+        rare = sum(1 / counts[term.stem] for term in terms if term.stem.isalpha())
+        return rare / (len(terms) + 4)
+
+    order = sorted(range(len(sentences)), key=novelty, reverse=True)
+    chosen = [sentences[at] for at in sorted(order[:_MOST_SENTENCES])]
+    rest = [sentences[at]._replace(emphasis=_NOT_ENCODED) for at in order[_MOST_SENTENCES:]]
+    return chosen or [_Part("", [], 1.0)], rest
+
+
+def _varied_sentences(text: str) -> Iterator[str]:
+    """Its sentences, but only the first few of those that differ just in numbers, as in a log."""
+    shapes: Counter[str] = Counter()
+    for start, end in split_sentences(text):
+        sentence = text[start:end].strip()
+        shape = " ".join(word for word in sentence.split() if not _DIGIT.search(word))
+        shapes[shape] += 1
+        if sentence and shapes[shape] <= _MOST_LINES_ALIKE:
+            yield from (sentence[first:last] for first, last in split_passages(sentence))
+
+
+def _is_thin(task: str, parts: list[_Part]) -> bool:
+    """Whether the task leans on what was said before it."""
+    informative = {term.stem for part in parts for term in part.terms} - _POINTERS
+    return not informative or (len(informative) <= 2 and bool(_POINTS_BACK.search(task)))
+
+
+def _values(value: object) -> Iterator[str]:
+    """The text and numbers in a JSON value. Keys such as "path" say little about the task."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _values(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)

@@ -1,19 +1,94 @@
-"""The numbers behind a ranking."""
+"""The numbers behind a ranking, from the same computation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
-from ..core.explanation import CueWord, ExplainedMemory
+import numpy as np
+
+from ..core.explanation import CueWord, ExplainedMemory, LinkGain, WordMatch
 from ..core.results import RecalledMemory
 from .index import ScopeIndex
+from .matching import term_distances
+from .passages import PASSAGE_CHARS
 from .query import Hit, Query
-from .ranking import rank
+from .reading import read_passages, term_key
+from .scoring import Field, score_scopes
+from .selection import Pick, picks, select
+
+_NEAR_MISSES = 5
+_VISIBLE = 0.005
+_CLEAR_MATCH = 0.15
 
 
 def explain(
     indexes: Sequence[ScopeIndex], query: Query, view: Callable[[Hit], RecalledMemory]
 ) -> tuple[list[CueWord], list[ExplainedMemory], list[ExplainedMemory]]:
-    memories = [
-        ExplainedMemory(**dict(view(hit)), matches=[], links=[], terms={"match": hit.score})
-        for hit in rank(indexes, query).hits
-    ]
-    return [], memories, []
+    """The cue's words, the working set, and the entries that came closest to it."""
+    scored = score_scopes(indexes, query)
+    if scored is None:
+        return [], [], []
+    words = [query.cue.words[place] for place in scored.probe.places]
+    shares = scored.probe.shares * (1 - scored.scale.meaning)
+    cue = [CueWord(word=words[at], weight=shares[at]) for at in scored.probe.places.argsort()]
+
+    def explained(pick: Pick) -> ExplainedMemory:
+        terms = {name: float(values[pick.place]) for name, values in pick.scope.terms.items()}
+        return ExplainedMemory(
+            **dict(view(pick.hit())),
+            matches=list(_matches(pick, scored, words)),
+            links=sorted(_links(pick, scored, words, query), key=lambda link: -link.gain),
+            terms={name: value for name, value in (terms | pick.adjustments).items() if value},
+            left_out=pick.left_out,
+        )
+
+    above = select(scored, query)
+    seen = {pick.entry.id for pick in above}
+    below = (pick for pick in picks(scored, query, relevant=False) if pick.entry.id not in seen)
+    missed = [pick for pick in above if pick.left_out]
+    missed += [replace(pick, left_out="floor") for pick in islice(below, _NEAR_MISSES)]
+    missed.sort(key=lambda pick: -pick.score)
+    chosen = [explained(pick) for pick in above if not pick.left_out]
+    return cue, chosen, [explained(pick) for pick in missed[:_NEAR_MISSES]]
+
+
+def _matches(pick: Pick, scored: Field, words: list[str]) -> Iterator[WordMatch]:
+    index = pick.scope.index
+    passages = read_passages(pick.entry.content, getattr(pick.entry, "speaker", None))
+    # A trace keeps hashes alone, so the words are read from the text again.
+    spelling = {
+        term_key(term.stem): passage.text[term.start : term.end]
+        for passage in passages
+        if passage.start == index.rows["start"][pick.row]
+        for term, _ in passage.terms
+    }
+    terms = index.rows["first_term"][pick.row] + np.arange(index.rows["terms"][pick.row])
+    distances, _ = term_distances(index, terms, scored.probe)
+    closest = index.terms["key"][terms[distances.argmin(axis=1)]]
+    strengths = pick.scope.activation[pick.place, :-1]
+    for word, key, strength in zip(words, closest.tolist(), strengths.tolist(), strict=True):
+        if strength >= _CLEAR_MATCH:
+            yield WordMatch(cue_word=word, memory_word=spelling.get(key), strength=min(strength, 1))
+
+
+def _links(pick: Pick, scored: Field, words: list[str], query: Query) -> Iterator[LinkGain]:
+    scope = pick.scope
+    for kind, spread in scope.spreads.items():
+        arrivals = spread.arrivals(scope.activation)[:, pick.place] * scored.scale.shares
+        # Each entry of the cue counts once, for the offer that brought most of it.
+        arrivals *= np.arange(len(arrivals))[:, None] == arrivals.argmax(axis=0)
+        for offer, gains in enumerate(arrivals):
+            if gains.sum() < _VISIBLE:
+                continue
+            row = scope.match.rows[spread.sources[offer, pick.place]]
+            source = scope.index.entry_at(row)
+            is_current = scope.index.rows["until"][row] > query.now.timestamp()
+            text = source.content[scope.index.rows["start"][row] :][:PASSAGE_CHARS]
+            yield LinkGain(
+                source_id=source.id,
+                source_content=text if is_current else "(a memory that this one replaced)",
+                kind=kind,
+                hop=spread.hops[offer] if spread.hops else 1,
+                cue_words=[words[at] for at in (gains[:-1] >= _VISIBLE).nonzero()[0]],
+                gain=float(gains.sum()),
+            )

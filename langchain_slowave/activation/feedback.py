@@ -1,11 +1,41 @@
-"""Feedback."""
+"""What a caller has said of the memories that it was given."""
 
+import math
+import struct
+from collections import deque
+from collections.abc import Set
 from typing import Literal
+
+from ..core.weights import Weights
+
+_VERDICTS_KEPT = 16
+_USE_FOR_ANY_CUE = 0.03
+"""A memory that helped with one task is a little more likely to help with any."""
+
+
+def signature_keys(signature: bytes) -> frozenset[int]:
+    return frozenset(struct.unpack_from(f"<{len(signature) // 4}I", signature))
 
 
 class FeedbackTable:
+    """Each memory's latest verdicts, with the words of the cue that each was given for."""
+
     def __init__(self) -> None:
-        self.votes: dict[str, int] = {}
+        self._verdicts: dict[str, deque[tuple[bool, frozenset[int]]]] = {}
+
+    def __len__(self) -> int:
+        return len(self._verdicts)
 
     def add(self, memory_id: str, verdict: Literal["used", "irrelevant"], signature: bytes) -> None:
-        self.votes[memory_id] = self.votes.get(memory_id, 0) + (1 if verdict == "used" else -1)
+        latest = self._verdicts.setdefault(memory_id, deque(maxlen=_VERDICTS_KEPT))
+        latest.append((verdict == "used", signature_keys(signature)))
+
+    def effect(self, memory_id: str, cue: Set[int], weights: Weights) -> float:
+        """The share by which its score changes for this cue. No amount of feedback passes a cap."""
+        votes = 0.0
+        for used, earlier in self._verdicts.get(memory_id, ()):
+            shared = len(earlier & cue)
+            # Cubed, because two cues that share only a name or a topic want different memories.
+            likeness = (2 * shared / (len(earlier) + len(cue))) ** 3 if shared else 0.0
+            votes += max(likeness, _USE_FOR_ANY_CUE) if used else -likeness
+        return math.tanh(1.5 * votes) * (weights.used if votes > 0 else weights.irrelevant)

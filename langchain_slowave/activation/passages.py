@@ -1,16 +1,20 @@
 """Cuts long text into passages: the pieces that are encoded, matched and shown."""
 
 import re
+from itertools import pairwise
 
 PASSAGE_CHARS = 500
 
-_BREAKS = [
-    re.compile(r"(?<!\b[A-Z])[.!?][\"')\]]*\s+|[。！？]\s*|\n\s*"),
-    re.compile(r"[,;:]\s+|[，、；]"),
-    re.compile(r"\s+"),
-]
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])[.!?][\"')\]]*\s+|[。！？]\s*|\n\s*")
+_BREAKS = [_SENTENCE_END, re.compile(r"[,;:]\s+|[，、；]"), re.compile(r"\s+")]
 _WORD_OVERLAP = 60
 _VISIBLE = re.compile(r"\S")
+
+
+def split_sentences(text: str) -> list[tuple[int, int]]:
+    """Spans that cover the text. A line counts as a sentence."""
+    cuts = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
+    return [(start, end) for start, end in pairwise(cuts) if start < end]
 
 
 def split_passages(text: str) -> list[tuple[int, int]]:

@@ -1,0 +1,169 @@
+"""Orders the scored candidates, and picks those that make the working set."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, islice
+from typing import Literal
+
+import numpy as np
+
+from ..core.records import Memory, Procedure
+from .feedback import signature_keys
+from .query import Hit, Query
+from .reading import NAME, PHRASE, SUBJECT
+from .scoring import Field, Scored
+
+_CHARS_PER_PLACE = 450
+_SPARE = 6
+"""Candidates beyond the limit that may still be lifted over it."""
+_LEAST_RIVAL_GAP_SECONDS = 600
+_JUST_ABOVE = 1e-3
+
+
+@dataclass(slots=True)
+class Pick:
+    """An entry, by its best passage."""
+
+    scope: Scored
+    place: int
+    entry: Memory | Procedure
+    score: float
+    row: int
+    words: set[int]
+    """Its terms, other than its subject."""
+    names: set[int]
+    adjustments: dict[str, float] = field(default_factory=dict)
+    left_out: Literal["limit", "budget", "floor", "repeat"] | None = None
+
+    @property
+    def is_message(self) -> bool:
+        return isinstance(self.entry, Memory) and self.entry.type == "message"
+
+    @property
+    def passage(self) -> str:
+        rows = self.scope.index.rows
+        return self.entry.content[rows["start"][self.row] : rows["end"][self.row]].strip()
+
+    def adjust(self, reason: str, change: float) -> None:
+        self.adjustments[reason] = self.adjustments.get(reason, 0.0) + change
+        self.score += change
+
+    def hit(self) -> Hit:
+        scope, place = self.scope, self.place
+        linked = sum(scope.terms[kind][place] for kind in scope.spreads)
+        is_direct = scope.direct[place] and scope.terms["match"][place] >= linked
+        pathway: Literal["direct", "associated"] = "direct" if is_direct else "associated"
+        return Hit(self.entry, scope.origin, self.score, pathway, self.passage)
+
+
+def select(scored: Field, query: Query) -> list[Pick]:
+    """The leading relevant entries, best first. Those not chosen say why."""
+    cue = signature_keys(query.cue.signature)
+    shown: list[Pick] = []
+    repeats: list[Pick] = []
+    # Feedback can move an entry far, so it needs a deeper look.
+    wanted = (2 if query.feedback else 1) * query.limit + _SPARE
+    waiting = picks(scored, query, relevant=True)
+    while len(shown) < wanted and (more := list(islice(waiting, wanted - len(shown)))):
+        for pick in more:
+            if query.feedback and (
+                effect := query.feedback.effect(pick.entry.id, cue, query.weights)
+            ):
+                pick.adjust("feedback", effect * abs(pick.score))
+            if pick.is_message and _restates(pick, cue):
+                pick.adjust("restates_cue", -0.7 * abs(pick.score))
+            _admit(pick, shown, repeats)
+    if not query.cue.periods:
+        _prefer_newer(shown, cue, query.weights.recency)
+
+    shown.sort(key=lambda pick: -pick.score)
+    room = _CHARS_PER_PLACE * (query.limit + 1)
+    for pick in shown[: query.limit]:
+        room -= len(pick.passage)
+        pick.left_out = "budget" if room < 0 else None
+    for pick in shown[query.limit :]:
+        pick.left_out = "limit"
+    return shown + repeats
+
+
+def picks(scored: Field, query: Query, *, relevant: bool) -> Iterator[Pick]:
+    """The entries above the floor, or those below it, best first and then newest first."""
+    best = max(one.scores.max(where=one.returnable, initial=0) for one in scored.scopes)
+    ordered = []
+    for number, scope in enumerate(scored.scopes):
+        passes = scope.relevant & (scope.scores >= query.weights.cutoff * best)
+        places = ((passes == relevant) & scope.returnable).nonzero()[0]
+        rows = scope.match.rows[places]
+        keys = (-scope.scores[places], np.full(len(rows), number), -rows, places)
+        ordered += zip(*(key.tolist() for key in keys), strict=True)
+    seen = set()
+    for negated_score, number, negated_row, place in sorted(ordered):
+        scope, row = scored.scopes[number], -negated_row
+        entry = scope.index.entry_at(row)
+        if entry.id not in seen:
+            seen.add(entry.id)
+            terms = scope.index.terms_at(row)
+            words = {key for key, flags in terms if not flags & (SUBJECT | PHRASE)}
+            names = {key for key, flags in terms if flags == NAME}
+            yield Pick(scope, place, entry, -negated_score, row, words, names)
+
+
+def _restates(message: Pick, cue: frozenset[int]) -> bool:
+    """Whether it is the same question asked before, which answers nothing."""
+    scope = message.scope
+    if len(message.words - cue) > 0.2 * len(message.words):
+        return False
+    asks = scope.index.rows["asking"][message.row] > 127
+    return bool(asks or scope.match.cosine[message.place] > 0.97)
+
+
+def _repeats(message: Pick, original: Pick) -> bool:
+    """Whether a message says what the original does, names included, and not much more."""
+    if not message.is_message:
+        return False
+    shared = len(message.words & original.words)
+    least_of_message = 0.6 if original.is_message else 0.25
+    return (
+        shared >= max(0.8 * len(original.words), least_of_message * len(message.words), 1)
+        and original.names <= message.words
+        and "restates_cue" not in original.adjustments.keys() - message.adjustments.keys()
+    )
+
+
+def _admit(pick: Pick, shown: list[Pick], repeats: list[Pick]) -> None:
+    """A claim goes above the messages that repeat it, and a repeat needs something new to stay."""
+    if pick.is_message:
+        originals = [other for other in shown if _repeats(pick, other)]
+        if any(pick.words <= other.words for other in originals) or len(originals) > 1:
+            pick.left_out = "repeat"
+            repeats.append(pick)
+            return
+        pairs = [(pick, other) for other in originals if not other.is_message]
+    else:
+        pairs = [(other, pick) for other in shown if _repeats(other, pick)]
+    shown.append(pick)
+    for message, claim in pairs:
+        if message.score >= claim.score:
+            claim.adjust("repeated", message.score - claim.score + _JUST_ABOVE)
+    for message, _ in pairs[1:]:
+        message.left_out = "repeat"
+        shown[:] = [other for other in shown if other is not message]
+        repeats.append(message)
+
+
+def _prefer_newer(shown: list[Pick], cue: frozenset[int], reach: float) -> None:
+    """Of two claims that answer the cue alike and differ in a detail, put the newer first."""
+    claims = [
+        (pick.entry.when.timestamp(), pick)
+        for pick in shown
+        if isinstance(pick.entry, Memory) and pick.entry.is_claim
+    ]
+    claims.sort(key=lambda claim: claim[0])
+    for (earlier, old), (later, new) in combinations(claims, 2):
+        if (
+            later - earlier >= _LEAST_RIVAL_GAP_SECONDS
+            and (1 - reach) * old.score <= new.score <= old.score
+            and 2 * len(old.words & new.words) >= max(len(old.words), len(new.words), 1)
+            and old.words & cue <= new.words
+        ):
+            new.adjust("newer", old.score - new.score + _JUST_ABOVE)

@@ -1,0 +1,68 @@
+"""Spreads activation along links, one entry of the cue at a time.
+
+A link passes on only the parts of the cue that its target lacks, so a memory gains when it and
+its neighbour cover the cue together, and gains nothing from one that says the same.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.weights import Weights
+from .arrays import Array
+from .candidates import neighbours
+from .index import ScopeIndex
+from .links import Edges
+
+_FROM_NEXT = 0.85
+"""What follows a memory says a little less about it than what leads up to it."""
+
+
+class Spread(NamedTuple):
+    """One kind of link. Arrays have a row for each offer and a column for each candidate."""
+
+    sources: Array
+    """Places among the candidates."""
+    strengths: Array
+    hops: tuple[int, ...] = ()
+    """For each offer; empty if all are first hops."""
+
+    def arrivals(self, activation: Array) -> Array:
+        """What each offer adds to each candidate, for each entry of the cue."""
+        lacking = np.maximum(activation[self.sources] - activation, 0)
+        arrived: Array = lacking * self.strengths[..., None]
+        return arrived
+
+
+def along_sequence(
+    index: ScopeIndex, rows: Array, places: Array, named: Array, weights: Weights
+) -> Spread:
+    """`places` turns a row into its place among the candidates, or -1 if it may not lend."""
+    sources = places[neighbours(index, rows)]
+    sides = np.array([1, _FROM_NEXT, weights.decay, weights.decay * _FROM_NEXT], np.float32)
+    strengths = sides[:, None] * (weights.sequence + weights.sequence_of_subject * named)
+    strengths[0] += weights.reply * is_reply(index, rows)
+    return Spread(sources, strengths * (sources >= 0), (1, 1, 2, 2))
+
+
+def is_reply(index: ScopeIndex, rows: Array) -> Array:
+    before, owners = index.rows["previous"][rows], index.rows["owner"]
+    follows_question = (before >= 0) & (index.rows["asking"][before] > 0)
+    replies: Array = follows_question & index.is_message(rows) & (owners[before] != owners[rows])
+    return replies
+
+
+def within_group(index: ScopeIndex, rows: Array, match: Array, weight: float) -> Spread:
+    """From the best match of each thread or session to the rest of it."""
+    groups = index.rows["group"][rows]
+    order = np.lexsort((-match, groups))
+    leaders = order[groups[order].searchsorted(groups)]
+    return Spread(leaders[None], np.full((1, len(rows)), weight, np.float32))
+
+
+def edge_strengths(edges: Edges, places: Array, seeds: int, candidates: int) -> Array:
+    """The edges as a table of seeds by candidates."""
+    # The extra first column takes the edges to rows that are not candidates.
+    cells = edges.seeds * (candidates + 1) + places[edges.rows] + 1
+    table = np.bincount(cells, edges.strengths, seeds * (candidates + 1))
+    return table.reshape(seeds, -1)[:, 1:].astype(np.float32)
