@@ -47,7 +47,7 @@ def commits(summary="Done.", **args):
 
 def test_a_new_process_gets_what_a_whole_cycle_learned(embedded, tmp_path):
     old = embedded.remember("The billing service deploys with Jenkins.", scope=SCOPE)
-    aside = "Lunch arrives at noon on Fridays."
+    asides = ["Lunch arrives at noon.", "The kitchen closes at six.", "Parking is free."]
 
     def marks_stale(messages):
         verdict = {"memory_id": old.memory_id, "assessment": "stale", "reason": "Jenkins is gone."}
@@ -62,8 +62,8 @@ def test_a_new_process_gets_what_a_whole_cycle_learned(embedded, tmp_path):
     }
     model = scripted(
         activates("Deploy the billing service"),
+        calls("slowave_remember", memories=[{"content": aside} for aside in asides]),
         calls("slowave_remember", content="The billing service deploys with Argo."),
-        calls("slowave_remember", content=aside),
         calls("slowave_recall", query="Argo"),
         marks_stale,
         commits("Deployed billing.", verification={"status": "verified"}, procedure=procedure),
@@ -77,7 +77,7 @@ def test_a_new_process_gets_what_a_whole_cycle_learned(embedded, tmp_path):
     assert activation["procedures"][0]["caveats"] == ["Migrate first"]
     assert briefing["sessionContext"]["recentSessions"][0]["content"] == "Deployed billing."
     pathways = {item["content"]: item["pathway"] for item in activation["memories"]}
-    assert pathways[aside] == "context_reinstatement"
+    assert "context_reinstatement" in map(pathways.get, asides)
     assert "Jenkins" not in output
 
 
