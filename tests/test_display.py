@@ -112,6 +112,17 @@ def test_the_picture_holds_every_memory_and_no_two_cards_overlap(spread):
     assert all(card.y + card.height < layout.height for card in layout.cards.values())
 
 
+def test_a_real_activation_is_drawn_with_its_own_scores_and_links(embedded):
+    match = embedded.remember("Billing is deployed with Helm.", scope=SCOPE).memory_id
+    embedded.remember("Ask Marta before touching the cluster.", scope=SCOPE, links=[match])
+    found = embedded.activate("deploy billing", scope=SCOPE)
+    drawn = picture_text(embedded.explain("deploy billing", scope=SCOPE))
+
+    assert len(found.memories) == 2
+    assert all(f"{memory.score:.2f} {memory.content}" in drawn for memory in found.memories)
+    assert "from #1 · hop 1 · explicit link" in drawn
+
+
 def test_an_empty_scope_still_draws(embedded):
     assert "Nothing matched." in picture_text(embedded.explain("deploy", scope=SCOPE))
 

@@ -253,7 +253,6 @@ def test_an_edited_export_meets_the_limits_of_any_other_write(source, embedded):
         ("procedure", {"steps": ["x" * 60_000] * 2}, "100,000"),
         ("assessment", {"verdict": "not_used"}, "verdict"),
         ("assessment", {"signature": "!"}, "signature"),
-        ("assessment", {"signature": "AAAA"}, "cut short"),
         ("document", {"name": "diary"}, "soul"),
     ]:
         with pytest.raises(InvalidInputError, match=f"^line 1: .*{cause}"):

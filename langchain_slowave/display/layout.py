@@ -64,8 +64,8 @@ def lay_out(explanation: Explanation) -> Layout:
     spread = [(card, beside_source(card)) for card in cards.values() if card.x == SPREAD_X]
     bottom = max(bottom, _stack(sorted(spread, key=lambda pair: pair[1])))
     words = sorted(explanation.cue, key=lambda word: -word.weight)[:_MOST_WORDS]
-    # Words spread out to meet their cards, up to twice their own height.
-    step = max(WORD_HEIGHT + _GAP, min((bottom - TOP) / (len(words) or 1), 2.5 * WORD_HEIGHT))
+    # Words spread out to meet their cards.
+    step = max(WORD_HEIGHT + _GAP, min((bottom - TOP) / (len(words) or 1), 4 * WORD_HEIGHT))
     placed = [(word, TOP + place * step) for place, word in enumerate(words)]
     lowest_word = placed[-1][1] + WORD_HEIGHT + _GAP if placed else 0
     return Layout(placed, cards, max(bottom, lowest_word, TOP + 2 * WORD_HEIGHT))
@@ -78,7 +78,7 @@ def _cards(explanation: Explanation) -> dict[str, Card]:
         card = Card(
             memory.memory_id, _wrap(said(memory)), DIRECT_X, memory, numbers[memory.memory_id]
         )
-        if memory.pathway == "associated":
+        if memory.pathway == "associated" and memory.links:
             card.x = SPREAD_X
         card.link = max(memory.links, key=lambda link: link.gain, default=None)
         cards[card.memory_id] = card

@@ -19,7 +19,7 @@ from .layout import (
     Layout,
     lay_out,
 )
-from .reasons import LEFT_OUT, link_name, ranks
+from .reasons import LEFT_OUT, is_same_word, percent, plain_name, ranks
 from .text import day, one_line
 
 _INK, _FAINT, _RULE, _LINK = "#1f2933", "#616e7c", "#b8c2cc", "#b45309"
@@ -27,9 +27,8 @@ _WORD_COLOURS = ("#1d4ed8", "#047857", "#a21caf", "#be123c", "#0e7490", "#6d28d9
 _PAD = 10
 _LEGEND_HEIGHT = 26
 _WORD_CHARS = 13
-_LINK_CHARS = 62
 _LEGEND = (
-    "Solid line: the word matched.   Dotted line: its meaning did.   "
+    "Solid line: the word matched.   Dotted line: a word like it did.   "
     "Arrow: activation crossed a link.   Dashed card: not returned."
 )
 
@@ -79,7 +78,7 @@ def _headings(layout: Layout) -> Iterator[str]:
 def _match_lines(layout: Layout, colours: dict[str, str]) -> Iterator[str]:
     starts = {word.word: (WORD_X + WORD_WIDTH, y + WORD_HEIGHT / 2) for word, y in layout.words}
     for card in layout.cards.values():
-        if card.memory is None or card.x != DIRECT_X:
+        if card.memory is None or card.memory.left_out or card.x != DIRECT_X:
             continue
         matches = [match for match in card.memory.matches if match.cue_word in starts]
         matches.sort(key=lambda match: starts[match.cue_word])
@@ -90,8 +89,8 @@ def _match_lines(layout: Layout, colours: dict[str, str]) -> Iterator[str]:
                 end,
                 stroke=colours[match.cue_word],
                 stroke_width=round(0.8 + 1.4 * min(max(match.strength, 0), 1), 1),
-                stroke_dasharray="2 4" if match.memory_word is None else "none",
-                opacity=0.25 if card.memory.left_out else 0.6,
+                stroke_dasharray="none" if is_same_word(match) else "2 4",
+                opacity=0.6,
             )
 
 
@@ -124,7 +123,7 @@ def _word(word: CueWord, y: float, colour: str) -> str:
             fill=colour,
             font_weight="bold",
         ),
-        _label(f"{word.weight:.0%}", WORD_X + WORD_WIDTH - 6, y + 19, text_anchor="end"),
+        _label(percent(word.weight), WORD_X + WORD_WIDTH - 6, y + 19, text_anchor="end"),
     )
 
 
@@ -144,7 +143,7 @@ def _card(card: Card, colours: dict[str, str], numbers: dict[str, int]) -> str:
     )
     matched = {
         match.memory_word.casefold(): colours[match.cue_word]
-        for match in (memory.matches if memory else ())
+        for match in sorted(memory.matches if memory else (), key=is_same_word)
         if match.memory_word and match.cue_word in colours
     }
     baselines = range(CARD_HEAD + 12, card.height, LINE_HEIGHT)
@@ -153,12 +152,9 @@ def _card(card: Card, colours: dict[str, str], numbers: dict[str, int]) -> str:
         for line, y in zip(card.lines, baselines, strict=False)
     ]
     if (link := card.link) is not None:
-        carried = f" · brings {', '.join(link.cue_words)}" if link.cue_words else ""
         source = f" from #{numbers[link.source_id]}" if link.source_id in numbers else ""
-        how = f"{link.gain:+.2f}{source} · hop {link.hop} · {link_name(link)}{carried}"
-        parts.append(
-            _label(one_line(how, _LINK_CHARS), _PAD, baselines[len(card.lines)], fill=_LINK)
-        )
+        how = f"{link.gain:+.2f}{source} · hop {link.hop} · {plain_name(link.kind)}"
+        parts.append(_label(how, _PAD, baselines[len(card.lines)], fill=_LINK))
     # A nested picture clips, so text in a wider font stays inside its card.
     inside = element(
         "svg", *_card_head(card), *parts, x=card.x, y=card.y, width=CARD_WIDTH, height=card.height

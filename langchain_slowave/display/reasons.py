@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..core.explanation import ExplainedMemory, Explanation, LinkGain, WordMatch
+from ..core.words import content_terms
 from .tables import Cell, Table, about
 from .text import day, one_line, said
 
@@ -23,13 +24,24 @@ def ranks(explanation: Explanation) -> dict[str, int]:
     return {memory.memory_id: rank for rank, memory in enumerate(memories, start=1)}
 
 
-def link_name(link: LinkGain) -> str:
-    return _LINK_NAMES.get(link.kind, link.kind.replace("_", " "))
+def plain_name(kind: str) -> str:
+    """A kind of link, or a part of the score."""
+    return _LINK_NAMES.get(kind, kind.replace("_", " "))
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "<1%"
+
+
+def is_same_word(match: WordMatch) -> bool:
+    """Whether the memory has the cue's word in some form, and not only one like it."""
+    word = match.memory_word
+    return word is not None and content_terms(word) == content_terms(match.cue_word)
 
 
 def cue_in_words(explanation: Explanation) -> str:
     words = sorted(explanation.cue, key=lambda word: -word.weight)
-    return ", ".join(f"{word.word} {word.weight:.0%}" for word in words)
+    return ", ".join(f"{word.word} {percent(word.weight)}" for word in words)
 
 
 def explanation_tables(explanation: Explanation) -> list[Table]:
@@ -49,13 +61,13 @@ def explanation_tables(explanation: Explanation) -> list[Table]:
 
 
 def _reasons(memory: ExplainedMemory, numbers: dict[str, int]) -> str:
-    lines = [about(memory, day(memory.occurred_at), memory.pathway)]
+    lines = [about(memory, day(memory.occurred_at), None if memory.left_out else memory.pathway)]
     if memory.matches:
         lines.append(f"Matched: {', '.join(map(_match, memory.matches))}")
     lines += [_link(link, numbers) for link in memory.links]
     terms = (
-        f"{name.replace('_', ' ')} {value:+.2f}"
-        for name, value in memory.terms.items()
+        f"{plain_name(name)} {value:+.2f}"
+        for name, value in sorted(memory.terms.items(), key=lambda term: -term[1])
         if abs(value) >= _LEAST_SHOWN
     )
     if parts := ", ".join(terms):
@@ -70,7 +82,7 @@ def _match(match: WordMatch) -> str:
         return f"{match.cue_word} (in meaning)"
     if match.memory_word.casefold() == match.cue_word.casefold():
         return match.cue_word
-    return f"{match.cue_word} (as “{match.memory_word}”)"
+    return f"{match.cue_word} ({'as' if is_same_word(match) else 'like'} “{match.memory_word}”)"
 
 
 def _link(link: LinkGain, numbers: dict[str, int]) -> str:
@@ -78,4 +90,4 @@ def _link(link: LinkGain, numbers: dict[str, int]) -> str:
     if link.source_id in numbers:
         source = f"#{numbers[link.source_id]}"
     carried = f", bringing {', '.join(link.cue_words)}" if link.cue_words else ""
-    return f"Hop {link.hop}: {link.gain:+.2f} from {source} ({link_name(link)}){carried}"
+    return f"Hop {link.hop}: {link.gain:+.2f} from {source} ({plain_name(link.kind)}){carried}"

@@ -41,7 +41,6 @@ _MARKERS = re.compile(f"({re.escape(MASK)}|{re.escape(FORGOTTEN)})")
 # These keep any one entry within a single transaction.
 _MOST_IDS = 100_000
 _MOST_SIGNATURE_CHARS = 65_536
-_HASH_BYTES = 4
 
 _Ids = Annotated[tuple[Annotated[Label, Field(max_length=64)], ...], Field(max_length=_MOST_IDS)]
 _Signature = Annotated[
@@ -126,8 +125,6 @@ def _settle(entry: Entry) -> None:
         case VaultDocument():
             entry.id = f"doc_{entry.name}"
         case Assessment():
-            if len(entry.trace) % _HASH_BYTES:
-                raise InvalidInputError("signature: is cut short; restore it or leave it out")
             if entry.target.startswith("sch_") and entry.verdict not in get_args(MemoryVerdict):
                 raise InvalidInputError("verdict: a memory is used, irrelevant or stale")
             _mask(entry)
