@@ -9,6 +9,8 @@ from typing import Literal
 from ..core.weights import Weights
 
 _VERDICTS_KEPT = 16
+_STEEPNESS = 6
+"""Two cues that share only a name or a topic want different memories."""
 _USE_FOR_ANY_CUE = 0.03
 """A memory that helped with one task is a little more likely to help with any."""
 
@@ -35,7 +37,6 @@ class FeedbackTable:
         votes = 0.0
         for used, earlier in self._verdicts.get(memory_id, ()):
             shared = len(earlier & cue)
-            # Cubed, because two cues that share only a name or a topic want different memories.
-            likeness = (2 * shared / (len(earlier) + len(cue))) ** 3 if shared else 0.0
+            likeness = (2 * shared / (len(earlier) + len(cue))) ** _STEEPNESS if shared else 0.0
             votes += max(likeness, _USE_FOR_ANY_CUE) if used else -likeness
         return math.tanh(1.5 * votes) * (weights.used if votes > 0 else weights.irrelevant)

@@ -28,6 +28,13 @@ class Edges(NamedTuple):
     rows: Array
     strengths: Array
 
+    def table(self, places: Array, seeds: int, candidates: int) -> Array:
+        """The strengths as seeds by candidates. `places` turns rows into candidates, or -1."""
+        # The extra first column takes the edges to rows that are not candidates.
+        cells = self.seeds * (candidates + 1) + places[self.rows] + 1
+        table = np.bincount(cells, self.strengths, seeds * (candidates + 1))
+        return table.reshape(seeds, -1)[:, 1:].astype(np.float32)
+
 
 def name_links(index: ScopeIndex, seeds: Array, probe: Probe) -> tuple[Edges, Edges]:
     """To rows whose subject a seed mentions, and to rows that share a rare term with a seed."""

@@ -43,7 +43,7 @@ def rarity(holders: Array, rows: int) -> Array:
 
 def make_probe(indexes: Sequence[ScopeIndex], query: Query) -> Probe:
     """All scopes are counted as one, so that their scores can be compared."""
-    cue, weights = query.cue, query.weights
+    cue = query.cue
     rows = sum(len(index.rows) for index in indexes)
     holders = [index.holders.find(cue.keys) for index in indexes]
     counts = sum((found.counts for found in holders[1:]), holders[0].counts)

@@ -89,9 +89,15 @@ def select(scored: Field, query: Query) -> list[Pick]:
 def picks(scored: Field, query: Query, *, relevant: bool) -> Iterator[Pick]:
     """The entries above the floor, or those below it, best first and then newest first."""
     best = max(one.scores.max(where=one.returnable, initial=0) for one in scored.scopes)
-    ordered = []
+    ordered: list[tuple[float, int, int, int]] = []
     for number, scope in enumerate(scored.scopes):
-        passes = scope.relevant & (scope.scores >= query.weights.cutoff * best)
+        least = query.weights.cutoff * best
+        # Claims of one session are often unrelated, so one whose subject the cue does not name
+        # must earn half of that by itself.
+        unaided = scope.scores - scope.terms["sequence"] - scope.terms["group"]
+        belongs = scope.index.is_message(scope.match.rows) | (scope.match.subject > 0)
+        earned = belongs | (2 * unaided >= least)
+        passes = scope.relevant & earned & (scope.scores >= least)
         places = ((passes == relevant) & scope.returnable).nonzero()[0]
         rows = scope.match.rows[places]
         keys = (-scope.scores[places], np.full(len(rows), number), -rows, places)

@@ -12,7 +12,6 @@ from ..core.weights import Weights
 from .arrays import Array
 from .candidates import neighbours
 from .index import ScopeIndex
-from .links import Edges
 
 _FROM_NEXT = 0.85
 """What follows a memory says a little less about it than what leads up to it."""
@@ -58,11 +57,3 @@ def within_group(index: ScopeIndex, rows: Array, match: Array, weight: float) ->
     order = np.lexsort((-match, groups))
     leaders = order[groups[order].searchsorted(groups)]
     return Spread(leaders[None], np.full((1, len(rows)), weight, np.float32))
-
-
-def edge_strengths(edges: Edges, places: Array, seeds: int, candidates: int) -> Array:
-    """The edges as a table of seeds by candidates."""
-    # The extra first column takes the edges to rows that are not candidates.
-    cells = edges.seeds * (candidates + 1) + places[edges.rows] + 1
-    table = np.bincount(cells, edges.strengths, seeds * (candidates + 1))
-    return table.reshape(seeds, -1)[:, 1:].astype(np.float32)

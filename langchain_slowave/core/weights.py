@@ -56,9 +56,9 @@ class Weights:
     recency: float = 0.25
     """The newer of two rival claims goes first if it trails by no more than this share."""
 
-    floor: float = 0.22
+    floor: float = 0.28
     """The evidence, roughly a cosine, below which nothing is relevant."""
-    cutoff: float = 0.15
+    cutoff: float = 0.25
     """Memories that score under this share of the best one are left out."""
 
     def __post_init__(self) -> None:

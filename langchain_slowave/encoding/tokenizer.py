@@ -48,7 +48,7 @@ class Tokenizer:
             ends += [start + end for end in chunk.ends]
             known += chunk.known
             if len(ids) >= self._room:
-                return Tokens(*(column[: self._room] for column in tokens))  # type: ignore[index]
+                return Tokens(ids[: self._room], ends[: self._room], known[: self._room])
         return tokens
 
     def _split_chunk(self, chunk: str) -> Tokens:
