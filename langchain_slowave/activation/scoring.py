@@ -1,5 +1,6 @@
 """Scores each scope's candidates: their own match, what links add, and what else is known."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -62,8 +63,10 @@ def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> Field | None:
         return None
     scale = fit_scale([match for _, _, match, _ in matched], probe, query.weights)
 
+    # A small scope offers few chance matches, so its floor is lower: half, for one memory.
+    size = sum(len(index.entries) for _, index in filled)
+    floor = query.weights.floor * min(1.11 - 0.61 / math.sqrt(size), 1)
     # The more clearly the cue belongs here, the more readily a weak match is shown.
-    floor = query.weights.floor
     evidence = np.concatenate([_evidence(match, probe) for _, _, match, _ in matched])
     best = float(np.sort(evidence)[-3:].mean())  # One alone is too often chance.
     bar = max(floor - _LEAN * max(best - floor, 0), _LEAST_BAR * floor)
