@@ -16,6 +16,8 @@ from .seeds import find_seeds
 from .spreading import Spread, along_sequence, is_reply, within_group
 
 _WORD_EVIDENCE = 0.3
+_CHANCE_WORD = 0.2
+"""How close some word is by chance. It stands in where there are no token vectors."""
 _DATE_EVIDENCE = 0.6
 _LEAN = 1.5
 _LEAST_BAR = 0.55
@@ -75,7 +77,8 @@ def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> Field | None:
 
 def _evidence(match: Match, probe: Probe) -> Array:
     """How well a row fits the cue, in terms that do not depend on the other rows."""
-    closest_word = match.similarity[:, :-1].max(axis=1, initial=0)
+    least = 0 if probe.signs.size else _CHANCE_WORD
+    closest_word = match.similarity[:, :-1].max(axis=1, initial=least)
     dated = match.dated / max(len(probe.shares), 1)
     evidence: Array = match.cosine + _WORD_EVIDENCE * closest_word + _DATE_EVIDENCE * dated
     return evidence
