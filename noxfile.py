@@ -11,6 +11,7 @@ nox.options.sessions = ["lint", "tests", "examples"]
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 ROOT = Path(__file__).parent
+MEM0 = ["mem0ai", "chromadb", "langchain"]
 QUIET = {"ANONYMIZED_TELEMETRY": "False", "MEM0_TELEMETRY": "False"}
 
 
@@ -77,7 +78,7 @@ def compare(session: nox.Session, table: str) -> None:
     # Mem0 gets an environment of its own, so that its pins decide nothing for the others.
     mem0_python = Path(session.create_tmp()).resolve() / "mem0" / "bin" / "python"
     session.run("python", "-m", "venv", mem0_python.parents[1])
-    session.run(mem0_python, "-m", "pip", "install", "--quiet", "mem0ai", "-e", ".", external=True)
+    session.run(mem0_python, "-m", "pip", "install", "--quiet", *MEM0, external=True)
     arguments = [*session.posargs, "--mem0-python", mem0_python]
     session.run("python", "-m", f"benchmarks.{table}", *arguments, env=QUIET)
 

@@ -10,14 +10,27 @@ import sys
 import tempfile
 
 import numpy as np
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import FakeListChatModel
+
+
+def open_mem0(folder: str, collection: str, embeddings: Embeddings):
+    os.environ.update(MEM0_TELEMETRY="False", ANONYMIZED_TELEMETRY="False", MEM0_DIR=folder)
+    from mem0 import Memory
+
+    store = {"collection_name": collection, "path": f"{folder}/chroma"}
+    return Memory.from_config(
+        {
+            "vector_store": {"provider": "chroma", "config": store},
+            "embedder": {"provider": "langchain", "config": {"model": embeddings}},
+            # It insists on a chat model, which `infer=False` never calls.
+            "llm": {"provider": "langchain", "config": {"model": FakeListChatModel(responses=[])}},
+            "history_db_path": ":memory:",
+        }
+    )
 
 
 def main(folder: str) -> None:
-    os.environ.update(MEM0_TELEMETRY="False", ANONYMIZED_TELEMETRY="False", MEM0_DIR=folder)
-    from langchain_core.embeddings import Embeddings
-    from langchain_core.language_models import FakeListChatModel
-    from mem0 import Memory
-
     job = np.load(sys.argv[1])
     texts, scopes, k = json.loads(job["plan"].tobytes())
     vectors = dict(zip(texts, job["vectors"], strict=True))
@@ -31,19 +44,7 @@ def main(folder: str) -> None:
 
     rankings = []
     for number, (documents, questions) in enumerate(scopes):
-        store = {"collection_name": f"scope{number}", "path": f"{folder}/chroma"}
-        memory = Memory.from_config(
-            {
-                "vector_store": {"provider": "chroma", "config": store},
-                "embedder": {"provider": "langchain", "config": {"model": Given()}},
-                # It insists on a chat model, which `infer=False` never calls.
-                "llm": {
-                    "provider": "langchain",
-                    "config": {"model": FakeListChatModel(responses=[])},
-                },
-                "history_db_path": ":memory:",
-            }
-        )
+        memory = open_mem0(folder, f"scope{number}", Given())
         for at, text in enumerate(documents):
             memory.add(text, user_id="user", infer=False, metadata={"at": at})
         for question in questions:

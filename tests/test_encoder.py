@@ -10,6 +10,8 @@ from langchain_core.embeddings import DeterministicFakeEmbedding, Embeddings
 
 from langchain_slowave import OnnxEmbeddings, Slowave
 from langchain_slowave.core.errors import UnavailableError
+from tests.storage.embedders import Plain
+from tests.support import contents
 
 SCOPE = "user:jo"
 
@@ -103,3 +105,17 @@ def test_a_failing_embedder_is_named_with_its_fault(tmp_path, damage, cause):
         embeddings.damage = damage
         with pytest.raises(UnavailableError, match=f"Breakable .*{cause}"):
             memory.remember("Jo likes tea", scope=SCOPE)
+
+
+def test_the_floor_allows_for_an_embedder_that_finds_everything_alike(tmp_path):
+    class Narrow(Plain):
+        """Adds one direction to every vector, so that no cosine is much under 0.75."""
+
+        def embed_documents(self, texts):
+            return [[*vector, 3**0.5] for vector in super().embed_documents(texts)]
+
+    notes = ["Deployments go out with make release.", "Recycling is collected on Tuesdays."]
+    with Slowave(tmp_path, embeddings=Narrow(OnnxEmbeddings())) as memory:
+        memory.remember_many([{"content": note} for note in notes], scope=SCOPE)
+        assert contents(memory.activate("Who painted the Mona Lisa?", scope=SCOPE)) == []
+        assert contents(memory.activate("When is garbage picked up?", scope=SCOPE)) == notes[1:]

@@ -218,5 +218,5 @@ def test_recall_on_the_task_set_holds(embedded):
     tasks = task_set(fitted=True)
     rankings, sizes, _ = benchmark.ask(embedded, tasks, benchmark.write(embedded, tasks))
     unrelated = [size for size, one in zip(sizes, tasks.questions, strict=True) if not one.gold]
-    assert recall(tasks.questions, rankings, tasks.k) >= 0.7
+    assert recall(tasks.questions, rankings, tasks.k) >= 0.75
     assert sum(unrelated) <= len(unrelated)

@@ -35,6 +35,12 @@ _POINTS_BACK = re.compile(
     r"|\b(?:it|that|those|them|they|he|she|him|her|ones?|there|again|instead|else)\b",
     re.IGNORECASE,
 )
+# "Tell me a joke" and "how do I boil an egg" could come from anyone.
+_PERSONAL = re.compile(
+    r"\b(?:my|mine|our|ours|we)\b|(?<!tell )(?<!give )(?<!show )\b(?:me|us)\b"
+    r"|(?<!do )(?<!can )(?<!should )\bi\b",
+    re.IGNORECASE,
+)
 _POINTERS = {
     term.stem
     for term in find_terms("one first second third last next previous another thing instead tell")
@@ -54,6 +60,8 @@ class Cue:
     pooled: Vectors
     """One row, or one for each chosen sentence of a long task."""
     periods: list[Period]
+    is_personal: bool
+    """Whether it speaks of the asker's own affairs, of which the scope is likely to know."""
 
     @property
     def signature(self) -> bytes:
@@ -105,7 +113,7 @@ def make_cue(
 
     spoken = " ".join(part.text for part in parts[:own])
     periods = find_periods(spoken, now.date())[:_MOST_PERIODS]
-    return Cue(*_words(parts, encoded, rest), pooled, periods)
+    return Cue(*_words(parts, encoded, rest), pooled, periods, bool(_PERSONAL.search(spoken)))
 
 
 def _words(

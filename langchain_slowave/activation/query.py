@@ -23,6 +23,8 @@ class Query:
     types: Set[str] | None = None
     since: datetime | None = None
     until: datetime | None = None
+    cosine_offset: float = 0.0
+    """How much more alike this embedder finds unrelated texts than the default one does."""
 
 
 @dataclass(frozen=True, slots=True)

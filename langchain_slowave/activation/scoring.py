@@ -19,6 +19,11 @@ _WORD_EVIDENCE = 0.3
 _CHANCE_WORD = 0.2
 """How close some word is by chance. It stands in where there are no token vectors."""
 _DATE_EVIDENCE = 0.6
+_FLOOR_SIZE = 45
+"""The size of scope for which `Weights.floor` holds as it stands."""
+_SIZE_OFFSET = 24
+_MOST_CHANCE = 1.3
+_PERSONAL = 0.7
 _LEAN = 1.5
 _LEAST_BAR = 0.55
 """The share of the floor that a memory needs however clearly the cue belongs to the scope."""
@@ -65,22 +70,30 @@ def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> Field | None:
         return None
     scale = fit_scale([match for _, _, match, _ in matched], probe, query.weights)
 
-    # A small scope offers few chance matches, so its floor is lower: half, for one memory.
-    size = sum(len(index.entries) for _, index in filled)
-    floor = query.weights.floor * min(1.11 - 0.61 / math.sqrt(size), 1)
+    floor = _floor(query, sum(len(index.entries) for _, index in filled))
     # The more clearly the cue belongs here, the more readily a weak match is shown.
-    evidence = np.concatenate([_evidence(match, probe) for _, _, match, _ in matched])
+    evidence = np.concatenate([_evidence(match, probe, query) for _, _, match, _ in matched])
     best = float(np.sort(evidence)[-3:].mean())  # One alone is too often chance.
     bar = max(floor - _LEAN * max(best - floor, 0), _LEAST_BAR * floor)
     return Field(probe, scale, [_score(*one, query, probe, scale, bar) for one in matched])
 
 
-def _evidence(match: Match, probe: Probe) -> Array:
+def _floor(query: Query, size: int) -> float:
+    """The best of many unrelated memories scores higher by chance than the best of a few."""
+    chance = math.log(size + _SIZE_OFFSET, _FLOOR_SIZE + _SIZE_OFFSET)
+    leaning = _PERSONAL if query.cue.is_personal else 1
+    return query.weights.floor * min(chance, _MOST_CHANCE) * leaning
+
+
+def _evidence(match: Match, probe: Probe, query: Query) -> Array:
     """How well a row fits the cue, in terms that do not depend on the other rows."""
-    least = 0 if probe.signs.size else _CHANCE_WORD
-    closest_word = match.similarity[:, :-1].max(axis=1, initial=least)
+    offset = query.cosine_offset
+    cosine = (match.cosine - offset) / (1 - offset)
+    closest_word = match.similarity[:, :-1].max(axis=1, initial=0)
+    if not probe.signs.size:
+        closest_word = np.maximum(closest_word, _CHANCE_WORD)
     dated = match.dated / max(len(probe.shares), 1)
-    evidence: Array = match.cosine + _WORD_EVIDENCE * closest_word + _DATE_EVIDENCE * dated
+    evidence: Array = cosine + _WORD_EVIDENCE * closest_word + _DATE_EVIDENCE * dated
     return evidence
 
 
@@ -118,7 +131,7 @@ def _score(
     spreads |= linked.spreads
     terms |= linked.terms | _priors(index, rows, own, query)
 
-    direct = _evidence(match, probe) >= bar
+    direct = _evidence(match, probe, query) >= bar
     relevant = direct | (linked.carrying & direct[seeds.places, None]).any(axis=0)
     if index.has_messages and weights.reply:
         # Neighbouring claims are often unrelated, but an answer belongs to its question.

@@ -18,6 +18,15 @@ _FINGERPRINT_VALUES = 96
 _SAME_EMBEDDER_COSINE = 0.97
 _NAME_CHARS = 60
 
+_UNRELATED = (
+    "Glaciers carve valleys over thousands of years.",
+    "Can you restart the print server?",
+    "She plays the oboe in a quartet.",
+    "Interest on the loan is fixed until June.",
+    "Whisk the eggs before adding flour.",
+)
+_USUAL_CHANCE_COSINE = 0.05
+
 
 class Embedder:
     def __init__(self, encoder: Encoder) -> None:
@@ -36,6 +45,14 @@ class Embedder:
             fingerprint=f"{kind}:{scaled.tobytes().hex()}",
             dimension=len(vector),
         )
+
+    @cached_property
+    def cosine_offset(self) -> float:
+        """Some models give any two texts a cosine of 0.7, which would pass every floor."""
+        vectors = np.array([one.pooled for one in self.encoder.encode(_UNRELATED)])
+        cosines = np.einsum("ad,bd->ab", vectors, vectors)[np.triu_indices(len(vectors), 1)]
+        offset = (np.median(cosines) - _USUAL_CHANCE_COSINE) / (1 - _USUAL_CHANCE_COSINE)
+        return float(np.clip(offset, 0, 0.9))
 
     def is_same_as(self, fingerprint: str, dimension: int) -> bool:
         kind, _, values = fingerprint.partition(":")

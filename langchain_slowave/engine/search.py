@@ -126,6 +126,7 @@ def searching(
     now = datetime.now(UTC)
     encoder = workspace.embedder.encoder
     cue = make_cue(encoder, text, now=now, goal=goal, context=context, previous_turn=previous_turn)
+    cosine_offset = workspace.embedder.cosine_offset
     with workspace.reading(scope, shared_scopes) as views:
         for view in views:
             workspace.embedder.require_match(view.log.header)
@@ -137,5 +138,6 @@ def searching(
             weights=workspace.settings.weights,
             feedback=state.feedback,
             exclude=state.stale_shared,
+            cosine_offset=cosine_offset,
         )
         yield Search(views, query)

@@ -1,0 +1,1 @@
+"""Times every interface beside the peers. Run it with `python -m benchmarks.speed`."""
