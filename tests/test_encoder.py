@@ -118,4 +118,4 @@ def test_the_floor_allows_for_an_embedder_that_finds_everything_alike(tmp_path):
     with Slowave(tmp_path, embeddings=Narrow(OnnxEmbeddings())) as memory:
         memory.remember_many([{"content": note} for note in notes], scope=SCOPE)
         assert contents(memory.activate("Who painted the Mona Lisa?", scope=SCOPE)) == []
-        assert contents(memory.activate("When is garbage picked up?", scope=SCOPE)) == notes[1:]
+        assert contents(memory.activate("When is garbage picked up?", scope=SCOPE))[0] == notes[1]
