@@ -62,6 +62,9 @@ class Folder(Backend):
 
     def call(self, action: Callable[[ClientAPI], T], *, name: str = "", writes: bool = False) -> T:
         with self.exclusive(), translated_errors():
+            is_unchecked = name and name not in self._touched and not self._rebuilding
+            if is_unchecked and surgery.is_cut_short(surgery.index_folder(self.path, name)):
+                self.rebuild_index(name)
             try:
                 return self._attempt(action, name, writes)
             except InternalError as error:

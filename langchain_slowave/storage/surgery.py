@@ -1,7 +1,8 @@
-"""The two repairs that Chroma has no API for. Both need its client closed and the lock held."""
+"""Work on Chroma's files that it has no API for. All of it needs the folder's lock."""
 
 import shutil
 import sqlite3
+import struct
 import uuid
 from collections.abc import Callable
 from contextlib import closing
@@ -11,6 +12,8 @@ DATABASE = "chroma.sqlite3"
 COLLECTION_PREFIX = "slowave-"
 
 _STEPS_PER_SIGN_OF_LIFE = 10_000
+# hnswlib's: a version, an offset and a capacity, then the element count and each one's size.
+_INDEX_HEADER = struct.Struct("=20xQQ")
 _ADD = 0  # In the queue. A repeated add overwrites nothing: Chroma ignores it.
 
 # The queue keeps each write until the vector index is next saved. Once the metadata segment has
@@ -59,6 +62,8 @@ def scrub(folder: Path, still_working: Callable[[], None]) -> None:
 
 def index_folder(folder: Path, collection: str) -> Path | None:
     """Where Chroma keeps the collection's vector index; None if there is no such collection."""
+    if not (folder / DATABASE).exists():
+        return None
     with closing(sqlite3.connect(folder / DATABASE)) as database:
         row = database.execute(
             "SELECT segments.id FROM segments JOIN collections ON collections.id = collection"
@@ -66,6 +71,20 @@ def index_folder(folder: Path, collection: str) -> Path | None:
             (collection,),
         ).fetchone()
     return folder / row[0] if row else None
+
+
+def is_cut_short(index: Path | None) -> bool:
+    """Whether an index has less data than its header says. Chroma would crash on loading it."""
+    if index is None or not (index / "header.bin").exists():
+        return False
+    try:
+        count, element_bytes = _INDEX_HEADER.unpack_from((index / "header.bin").read_bytes())
+        return bool(
+            (index / "data_level0.bin").stat().st_size < count * element_bytes
+            or (index / "length.bin").stat().st_size < count * 4
+        )
+    except (struct.error, FileNotFoundError):
+        return True
 
 
 def _is_uuid(name: str) -> bool:

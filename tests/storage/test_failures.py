@@ -44,7 +44,7 @@ def damage(folder, file_name):
         os.truncate(index / file_name, 0)
 
 
-@pytest.mark.parametrize("file_name", ["index_metadata.pickle", "header.bin"])
+@pytest.mark.parametrize("file_name", ["index_metadata.pickle", "header.bin", "data_level0.bin"])
 def test_an_index_that_does_not_load_is_rebuilt_on_the_next_read(
     tmp_path, folder, embedded, file_name
 ):
@@ -58,11 +58,10 @@ def test_an_index_that_does_not_load_is_rebuilt_on_the_next_read(
     assert count_right_vectors(folder) == len(NOTES)
 
 
-@pytest.mark.parametrize("file_name", ["data_level0.bin", None])
-def test_check_finds_and_repairs_wrong_vectors(tmp_path, folder, embedded, file_name):
+def test_check_finds_and_repairs_missing_vectors(tmp_path, folder, embedded):
     embedded.remember_many(NOTES, scope=SCOPE)
     embedded.close()
-    damage(tmp_path / "store", file_name)
+    damage(tmp_path / "store", None)
     assert len(embedded.check(repair=False).problems) == 1
     assert len(embedded.check().repaired) == 1
     report = embedded.check()
