@@ -116,7 +116,7 @@ def test_a_full_disk_says_what_was_not_stored(folder, embedded):
         import resource
         from langchain_slowave import UnavailableError
         memory.warm_up()
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, -1))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (700_000, -1))
         try:
             memory.remember_many(json.loads(sys.argv[2]), scope="{SCOPE}")
         except UnavailableError as error:
