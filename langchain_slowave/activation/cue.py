@@ -91,9 +91,10 @@ def make_cue(
         parts.append(_Part(text, find_terms(text), _PREVIOUS_TURN))
     facts = " ".join(value[:PASSAGE_CHARS] for value in islice(_values(context), 50))
     aside = f"{(goal or '')[:_ASIDE_CHARS]} {facts}".strip()
-    if aside and aside != task:
+    terms = find_terms(aside)
+    # A goal that only restates the task is not worth a second run of the encoder.
+    if {term.stem for term in terms} - {term.stem for part in parts for term in part.terms}:
         # However much there is of it, it has at most half the say of the task.
-        terms = find_terms(aside)
         task_terms = sum(len(part.terms) for part in parts)
         emphasis = _ASIDE * min(1.0, max(task_terms, 1) / max(len(terms), 1))
         parts.append(

@@ -62,7 +62,6 @@ class ScopeState:
         self.commits: dict[str, Memory] = {}
         self.documents: dict[str, VaultDocument] = {}
         self.history: dict[str, list[Event]] = defaultdict(list)
-        self.claims: dict[ClaimKey, list[Memory]] = defaultdict(list)
         self.messages: dict[str, Memory] = {}
         """By message key."""
         self.forgotten_keys: set[str] = set()
@@ -80,6 +79,8 @@ class ScopeState:
         self._indexes: dict[type, ScopeIndex] = {}
         self._unindexed: dict[type, list[Memory | Procedure]] = {Memory: [], Procedure: []}
         self._shelves: Shelves | None = None
+        self._claims: dict[ClaimKey, list[Memory]] = defaultdict(list)
+        self._unkeyed_claims: list[Memory] = []
         self._changed_threads: set[str] = set()
 
     @property
@@ -92,13 +93,20 @@ class ScopeState:
         return len(self.memories) - len(self._retired)
 
     @property
+    def claims(self) -> dict[ClaimKey, list[Memory]]:
+        """Like the indexes and the shelves, it is built when first needed."""
+        for memory in self._unkeyed_claims:
+            self._claims[claim_key(memory)].append(memory)
+        self._unkeyed_claims = []
+        return self._claims
+
+    @property
     def shelves(self) -> Shelves:
         if self._shelves is None:
             self._shelves = Shelves(filter(self._is_briefed, self.memories.values()))
         return self._shelves
 
     def index(self, of: type[Memory | Procedure]) -> ScopeIndex:
-        """Built on first use, so that listing and exporting never pay for it."""
         if of not in self._indexes:
             self._indexes[of] = ScopeIndex()
         if self._unindexed[of]:
@@ -166,7 +174,7 @@ class ScopeState:
         if memory.message_key is not None:
             self.messages[memory.message_key] = memory
         elif memory.is_claim:
-            self.claims[claim_key(memory)].append(memory)
+            self._unkeyed_claims.append(memory)
         if memory.session_id is not None:
             self.written_in[memory.session_id].append(memory)
         self._note_in_conversation(memory.id, memory)

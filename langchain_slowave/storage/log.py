@@ -30,7 +30,7 @@ class ScopeLog:
         self._family = family_key(scope)
         self._stamp: int | None = None
         self._position = 0
-        self._record_ids: dict[str, list[str]] = {}
+        self._record_ids: dict[str, tuple[str, ...]] = {}
         self._garbage: list[str] = []
         self._lookalikes: list[str] = []
         self._lookalikes_until = 0.0

@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from operator import methodcaller
 from typing import Any
 
@@ -28,7 +29,7 @@ VectorOf = Callable[[bytes], NDArray[np.float32]]
 class Stored:
     entry: Entry | None
     """None once erased."""
-    record_ids: list[str]
+    record_ids: tuple[str, ...]
 
 
 class Transactions:
@@ -53,8 +54,7 @@ class Transactions:
             while (head := heads.get(str(number + 1))) is not None:
                 number += 1
                 record_ids += _record_ids(number, head.metadata["txn"])
-            members = [record_id for record_id in record_ids if record_id not in heads]
-            stored += self._decode(record_ids, heads | self._get(members))
+            stored += self._decode(self._fetch(record_ids, heads))
             if number - first < size:
                 break
         return number, stored
@@ -69,7 +69,7 @@ class Transactions:
         record_ids = _record_ids(number, claim)
         ids = iter(record_ids)
         stored = [
-            Stored(entry, [next(ids) for _ in entry_parts])
+            Stored(entry, tuple(islice(ids, len(entry_parts))))
             for entry, entry_parts in zip(entries, split, strict=True)
         ]
         vectors = np.stack([vector for _, vector in self._vectors(stored)])
@@ -150,20 +150,29 @@ class Transactions:
             for record_id in item.record_ids:
                 yield record_id, vector
 
-    def _decode(self, record_ids: list[str], records: dict[str, Part]) -> list[Stored]:
-        stored, start = [], 0
+    def _fetch(self, record_ids: list[str], known: dict[str, Part]) -> Iterator[tuple[str, Part]]:
+        """A page at a time, so that a large scope is never held twice."""
+        for page in pages(record_ids):
+            records = known | self._get([record_id for record_id in page if record_id not in known])
+            for record_id in page:
+                yield record_id, records[record_id]
+
+    def _decode(self, records: Iterator[tuple[str, Part]]) -> list[Stored]:
+        stored = []
         try:
-            while start < len(record_ids):
-                end = start + records[record_ids[start]].metadata.get("parts", 1)
-                ids = record_ids[start:end]
-                stored.append(Stored(from_parts([records[record_id] for record_id in ids]), ids))
-                start = end
+            for record_id, part in records:
+                ids, parts = [record_id], [part]
+                if "parts" in part.metadata:
+                    for more_id, more in islice(records, part.metadata["parts"] - 1):
+                        ids.append(more_id)
+                        parts.append(more)
+                stored.append(Stored(from_parts(parts), tuple(ids)))
         except (KeyError, ValueError) as error:
             # A collection that is being deleted loses its records first.
             self._on(lambda collection: collection.count())
             raise IncompatibleStoreError(
-                f"Record {record_ids[start]} of the collection {self.name} is missing or was "
-                "changed by another program. Restore the store from a backup."
+                f"A record of the collection {self.name} is missing or was changed by another "
+                "program. Restore the store from a backup."
             ) from error
         return stored
 
