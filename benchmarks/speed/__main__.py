@@ -43,6 +43,7 @@ def main() -> None:
             for row in PARTS[name](bench):
                 print(row, flush=True)
     loaded = subprocess.check_output([sys.executable, "-c", HEAVY_IMPORTS], text=True).strip()
+    loaded = "neither" if loaded == "set()" else loaded
     print(f"\nOf chromadb and onnxruntime, `import langchain_slowave` loads: {loaded}")
 
 

@@ -4,6 +4,7 @@ import multiprocessing
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -70,23 +71,24 @@ def situations(bench: Bench) -> Iterator[Row]:
 
 
 def first_call(bench: Bench) -> Iterator[Row]:
-    def bare_read(folder: Path) -> None:
+    def bare_read(folder: Path, include: tuple[str, ...] = ("documents", "metadatas")) -> None:
         with local_client(folder) as client:
             name = next(c.name for c in client.list_collections() if "scope" in c.metadata)
             collection = client.get_collection(name, embedding_function=None)
             for offset in range(0, collection.count(), 5000):
-                collection.get(limit=5000, offset=offset)
+                collection.get(limit=5000, offset=offset, include=list(include))
 
     def first_activation(folder: Path) -> None:
         with Slowave(folder) as memory:
             memory.activate(bench.cue(), scope=SCOPE)
 
     folder = bench.store(10_000)
-    rounds = [
-        [elapsed_ms(read, folder) for read in (first_activation, bare_read)] for _ in range(7)
-    ]
-    ours, theirs = map(median, zip(*rounds, strict=True))
-    yield Row("First `activate`, 10,000", ours, "a bare read, without vectors", theirs, 1.25)
+    whole_read = partial(bare_read, include=("documents", "metadatas", "embeddings"))
+    reads = (first_activation, whole_read, bare_read)
+    rounds = [[elapsed_ms(read, folder) for read in reads] for _ in range(7)]
+    ours, whole, bare = map(median, zip(*rounds, strict=True))
+    yield Row("First `activate`, 10,000", ours, "reading the records", whole, 1.25)
+    yield Row("First `activate`, 10,000", ours, "the same without vectors", bare, 1.25)
 
 
 def server(bench: Bench) -> Iterator[Row]:

@@ -1,9 +1,8 @@
 """Finds a model's two files: in a folder, in the hub's cache, or else on the hub."""
 
-import threading
-from concurrent.futures import Future
 from pathlib import Path
 
+from ..core.background import in_background
 from ..core.errors import UnavailableError
 
 _TOKENIZER = "tokenizer.json"
@@ -44,26 +43,21 @@ def _from_hub(model: str, names: tuple[str, ...]) -> Path:
             return Path(cached)
     # The hub's client retries for minutes where packets are dropped, so ask it once, with a
     # deadline, before trusting it with the download.
-    offered: Future[str] = Future()
-    threading.Thread(target=_ask_hub, args=(model, names, offered), daemon=True).start()
     try:
-        name = offered.result(_HUB_PATIENCE_SECONDS)
+        name = in_background(lambda: _first_offered(model, names)).result(_HUB_PATIENCE_SECONDS)
     except TimeoutError:
         raise TimeoutError(f"no answer within {_HUB_PATIENCE_SECONDS:.0f} seconds") from None
     return Path(hf_hub_download(model, name))
 
 
-def _ask_hub(model: str, names: tuple[str, ...], offered: Future[str]) -> None:
+def _first_offered(model: str, names: tuple[str, ...]) -> str:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
-    for name in names:
-        try:
-            get_hf_file_metadata(hf_hub_url(model, name), timeout=_HUB_PATIENCE_SECONDS)
-        except Exception as error:
-            if isinstance(error, HfHubHTTPError) and name != names[-1]:
-                continue
-            offered.set_exception(error)
-        else:
-            offered.set_result(name)
-        return
+    try:
+        get_hf_file_metadata(hf_hub_url(model, names[0]), timeout=_HUB_PATIENCE_SECONDS)
+    except HfHubHTTPError:
+        if not names[1:]:
+            raise
+        return _first_offered(model, names[1:])
+    return names[0]

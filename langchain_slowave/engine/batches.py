@@ -9,7 +9,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # An item makes at most two entries, and an entry one more record per thousand characters.
-_RECORDS_PER_BATCH = 280
+# A request may hold 300, but an embedded Chroma keeps Python's other threads waiting as it writes.
+_RECORDS_PER_BATCH = 120
 _CHARS_PER_RECORD = 1000
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -124,10 +125,10 @@ def searching(
     previous_turn: str | None = None,
 ) -> Iterator[Search]:
     now = datetime.now(UTC)
-    encoder = workspace.embedder.encoder
-    cue = make_cue(encoder, text, now=now, goal=goal, context=context, previous_turn=previous_turn)
     cosine_offset = workspace.embedder.cosine_offset
-    with workspace.reading(scope, shared_scopes) as views:
+    asides: dict[str, Any] = {"goal": goal, "context": context, "previous_turn": previous_turn}
+    encode = partial(make_cue, workspace.embedder.encoder, text, now=now, **asides)
+    with workspace.reading_after(encode, scope, shared_scopes) as (cue, views):
         for view in views:
             workspace.embedder.require_match(view.log.header)
         state = views[0].state

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from ..activation import trace_vector
+from ..core.background import in_background
 from ..core.errors import UnavailableError
 from ..core.records import Entry, Memory, Procedure
 from ..core.settings import Settings
@@ -50,15 +51,30 @@ class Workspace:
     @contextmanager
     def reading(self, scope: str, shared_scopes: Sequence[str] = ()) -> Iterator[list["ScopeView"]]:
         """The scope and then its shared scopes, up to date and held still."""
+        with self.reading_after(lambda: None, scope, shared_scopes, overlap=False) as (_, views):
+            yield views
+
+    @contextmanager
+    def reading_after(
+        self, work: Callable[[], T], scope: str, shared_scopes: Sequence[str], overlap: bool = True
+    ) -> Iterator[tuple[T, list["ScopeView"]]]:
+        """Like `reading`, with slow work done first, while a server is asked what is new."""
         scopes = list(dict.fromkeys([scope, *shared_scopes]))
         with self.cache.borrow(scopes) as views, ExitStack() as locks:
-            # Loading comes first and singly, so a slow scope holds up no reader of the others.
-            for view in views:
-                with view.locked():
-                    view.catch_up()
+
+            def catch_up() -> None:
+                # One at a time, so a slow scope holds up no reader of the others.
+                for view in views:
+                    with view.locked():
+                        view.catch_up()
+
+            overlaps = overlap and not views[0].log.looking_is_free
+            finish = in_background(catch_up).result if overlaps else catch_up
+            result = work()
+            finish()
             for view in sorted(views, key=lambda view: view.scope):
                 locks.enter_context(view.locked())
-            yield views
+            yield result, views
 
     @contextmanager
     def state(self, scope: str) -> Iterator[ScopeState]:

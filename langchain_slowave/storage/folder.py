@@ -41,7 +41,7 @@ RestoreVectors = Callable[[Backend, str], None]
 
 class Folder(Backend):
     # Every write rereads all those since the last save, so frequent saves halve its cost.
-    sync_threshold = 100
+    sync_threshold = 50
 
     def __init__(self, path: Path, timeout: float, restore_vectors: RestoreVectors) -> None:
         super().__init__()

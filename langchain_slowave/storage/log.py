@@ -43,7 +43,7 @@ class ScopeLog:
     @property
     def looking_is_free(self) -> bool:
         """Whether `read_new` can tell that nothing has changed without asking Chroma."""
-        return self._stamp is not None
+        return self._backend.stamp(self._family) is not None
 
     def read_new(self) -> tuple[bool, list[Entry]]:
         """Whether the log starts over, as after a purge, and the entries not yet seen."""

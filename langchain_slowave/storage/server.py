@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 
 from chromadb.api import ClientAPI
 
+from ..core.background import in_background
 from ..core.errors import UnavailableError
 from .backend import Backend, T, translated_errors
 
@@ -23,26 +23,18 @@ class Server(Backend):
         self._slots = threading.Semaphore(_MOST_CALLS_IN_FLIGHT)
 
     def call(self, action: Callable[[ClientAPI], T], *, name: str = "", writes: bool = False) -> T:
-        # Chroma's HTTP client has no timeout. A daemon thread can be abandoned; a pool's cannot.
-        answer: Future[T] = Future()
-
-        def ask() -> None:
+        def ask() -> T:
             try:
                 with translated_errors():
-                    answer.set_result(action(self._client))
-            except BaseException as error:
-                answer.set_exception(error)
+                    return action(self._client)
             finally:
                 self._slots.release()
 
         try:
             if not self._slots.acquire(timeout=self._timeout):
                 raise TimeoutError
-            try:
-                threading.Thread(target=ask, name="slowave-request", daemon=True).start()
-            except RuntimeError:
-                ask()  # Python 3.12 starts no threads while it exits.
-            return answer.result(self._timeout)
+            # Chroma's HTTP client has no timeout of its own.
+            return in_background(ask).result(self._timeout)
         except TimeoutError:
             raise UnavailableError(
                 f"The Chroma server did not answer within {self._timeout:g} seconds"

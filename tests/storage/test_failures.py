@@ -103,9 +103,9 @@ def test_a_stuck_holder_gives_an_error_and_a_dead_one_blocks_nobody(folder):
 def test_an_embedder_that_fails_midway_says_what_was_not_stored(open_memory):
     embeddings = Plain(OnnxEmbeddings(), fails_on="Crate 200 ")
     memory = open_memory(embeddings=embeddings)
-    with pytest.raises(UnavailableError, match=r"out of quota.*141 to 300 as not stored"):
+    with pytest.raises(UnavailableError, match=r"out of quota.*181 to 300 as not stored"):
         memory.remember_many(NOTES, scope=SCOPE)
-    assert len(memory.memories(scope=SCOPE)) == 140
+    assert len(memory.memories(scope=SCOPE)) == 180
     embeddings.fails_on = None
     memory.remember_many(NOTES, scope=SCOPE)
     assert contents(memory.memories(scope=SCOPE)) == [note["content"] for note in NOTES]
