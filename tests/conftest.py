@@ -8,6 +8,7 @@ from langchain_slowave import Slowave
 from tests.servers import ChromaServer, open_at
 
 os.environ["ANONYMIZED_TELEMETRY"] = "False"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["LANGSMITH_TRACING"] = "false"
 
 settings.register_profile(

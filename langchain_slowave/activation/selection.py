@@ -51,7 +51,8 @@ class Pick:
     def hit(self) -> Hit:
         scope, place = self.scope, self.place
         linked = sum(scope.terms[kind][place] for kind in scope.spreads)
-        is_direct = scope.direct[place] and scope.terms["match"][place] >= linked
+        carried_in = scope.relevant[place] and not scope.direct[place]
+        is_direct = not carried_in and scope.terms["match"][place] >= linked
         pathway: Literal["direct", "associated"] = "direct" if is_direct else "associated"
         return Hit(self.entry, scope.origin, self.score, pathway, self.passage)
 

@@ -32,7 +32,7 @@ try:
     )
 except ImportError as error:
     raise ImportError(
-        "SlowaveMiddleware needs the `langchain` extra: pip install 'langchain-slowave[langchain]'"
+        "SlowaveMiddleware needs the extra 'langchain-slowave[langchain]': pip install langchain"
     ) from error
 
 
