@@ -38,8 +38,8 @@ def only_repeats(message: set[str], original: set[str], question: Iterable[str] 
     missing = original - message - asked
     if not (message - asked) & original and not message >= original:
         return False
-    if new and missing:
-        # One word swapped for another is a different claim: "tea" is not "coffee".
+    if (new and missing) or "not" in new | missing:
+        # A swapped word or a denial makes a different claim: "tea" is not "coffee".
         return False
     if new:
         return len(new) <= _MOST_NEW_TERMS and len(original) > 1 and not any(map(_has_digit, new))

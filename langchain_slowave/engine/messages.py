@@ -51,7 +51,8 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
         key = _key(thread_id, message.id) if message.id else digest(thread_id, str(place), text)
         is_model = isinstance(message, AIMessage) or role in ("ai", "assistant")
         speaker = clean_text(message.name)[:MAX_LABEL_CHARS] if message.name else None
-        pieces = list(_pieces(text)) if split_long else [text]
+        # Masks can push even a checked message past the limit.
+        pieces = [piece for piece in _pieces(text) if not is_blank(piece)]
         utterances += [
             Utterance(f"{key}.{n}", "ai" if is_model else "human", speaker, piece, n == len(pieces))
             for n, piece in enumerate(pieces, start=1)

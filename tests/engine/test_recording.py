@@ -100,7 +100,11 @@ def test_a_correction_takes_the_turn_and_its_repeats_along(memory):
 
 
 def test_a_correction_spares_messages_that_say_something_else(memory):
-    others = ["The replica listens on port 6433.", "I hear the replica on port 6432 lags at night."]
+    others = [
+        "The replica listens on port 6433.",
+        "The replica does not listen on port 6432.",
+        "I hear the replica on port 6432 lags at night.",
+    ]
     old = memory.remember("The replica listens on port 6432.", scope=SCOPE).memory_id
     memory.record_messages([AIMessage(text) for text in others], scope=SCOPE, thread_id="t")
     memory.remember("The replica listens on port 7000.", scope=SCOPE, replaces=old)
