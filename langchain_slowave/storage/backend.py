@@ -70,6 +70,7 @@ class Backend(ABC):
         """Create the collection, or return the one that another worker just made."""
         # Ranking never queries the vector index, so it is built with little effort.
         index: Any = {
+            "space": "l2",
             "sync_threshold": self.sync_threshold,
             "ef_construction": 32,
             "max_neighbors": 8,

@@ -22,6 +22,7 @@ from chromadb.errors import InternalError
 
 from . import surgery
 from .backend import Backend, T, claim_local_chroma, is_index_damage, translated_errors
+from .index_files import clear_slack, is_cut_short
 from .layout import prepare_folder
 from .lock import FolderLock
 from .signals import map_signals, slot
@@ -51,7 +52,7 @@ class Folder(Backend):
         self._lock = FolderLock(path / "slowave.lock")
         self._client: ClientAPI | None = None
         self._closer = ExitStack()
-        self._touched: set[str] = set()
+        self._touched: dict[str, Path] = {}
         self._known_write = self._known_surgery = 0
         self._rebuilding = False
         self._next_scrub_attempt = 0.0
@@ -62,8 +63,8 @@ class Folder(Backend):
 
     def call(self, action: Callable[[ClientAPI], T], *, name: str = "", writes: bool = False) -> T:
         with self.exclusive(), translated_errors():
-            is_unchecked = name and name not in self._touched and not self._rebuilding
-            if is_unchecked and surgery.is_cut_short(surgery.index_folder(self.path, name)):
+            is_unchecked = name not in self._touched and not self._rebuilding
+            if is_unchecked and (index := self._index_of(name)) and is_cut_short(index):
                 self.rebuild_index(name)
             try:
                 return self._attempt(action, name, writes)
@@ -126,8 +127,20 @@ class Folder(Backend):
 
     def _attempt(self, action: Callable[[ClientAPI], T], name: str, writes: bool) -> T:
         client = self._fit_client(name, writes)
-        if not writes:
-            return action(client)
+        # Chroma writes an index's files when it first opens it, and during some writes.
+        index = self._index_of(name) if writes or name not in self._touched else None
+        if index is not None:
+            self._touched[name] = index
+        try:
+            return self._write(action, client, name) if writes else action(client)
+        finally:
+            if index is not None:
+                clear_slack(index)
+
+    def _index_of(self, name: str) -> Path | None:
+        return (self._touched.get(name) or surgery.index_folder(self.path, name)) if name else None
+
+    def _write(self, action: Callable[[ClientAPI], T], client: ClientAPI, name: str) -> T:
         signals = self._signals
         self._note_write()
         signals.writing_since, signals.writing = time.time_ns(), name.encode()
@@ -161,7 +174,6 @@ class Folder(Backend):
             self._client = chromadb.PersistentClient(self.path, settings=settings)
             self._closer.callback(self._client.close)  # type: ignore[attr-defined]
             self._known_write, self._known_surgery = signals.last_write, signals.last_surgery
-        self._touched.add(name)
         return self._client
 
     def _close_client(self) -> None:
@@ -198,8 +210,7 @@ class Folder(Backend):
 
     def _index_changed_since(self, moment_ns: int) -> bool:
         """A save that was cut short can leave an index that loads and is wrong."""
-        name = self._signals.writing.decode()
-        index = surgery.index_folder(self.path, name) if name else None
+        index = self._index_of(self._signals.writing.decode())
         return index is not None and any(
             file.stat().st_mtime_ns >= moment_ns - _CLOCK_SLACK_NS for file in index.glob("*")
         )

@@ -2,18 +2,21 @@
 
 import shutil
 import sqlite3
-import struct
 import uuid
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from .index_files import clear_slack
+
 DATABASE = "chroma.sqlite3"
 COLLECTION_PREFIX = "slowave-"
 
 _STEPS_PER_SIGN_OF_LIFE = 10_000
-# hnswlib's: a version, an offset and a capacity, then the element count and each one's size.
-_INDEX_HEADER = struct.Struct("=20xQQ")
+_INDEXES = (
+    "SELECT segments.id FROM segments JOIN collections ON collections.id = collection"
+    " WHERE scope = 'VECTOR'"
+)
 _ADD = 0  # In the queue. A repeated add overwrites nothing: Chroma ignores it.
 
 # The queue keeps each write until the vector index is next saved. Once the metadata segment has
@@ -55,6 +58,9 @@ def scrub(folder: Path, still_working: Callable[[], None]) -> None:
         database.set_progress_handler(still_working, _STEPS_PER_SIGN_OF_LIFE)
         database.executescript(_SCRUB)
         segments = {segment for (segment,) in database.execute("SELECT id FROM segments")}
+        ours = database.execute(f"{_INDEXES} AND name LIKE '{COLLECTION_PREFIX}%'").fetchall()
+    for (segment,) in ours:
+        clear_slack(folder / segment)
     for header in folder.glob("*/header.bin"):
         if header.parent.name not in segments and _is_uuid(header.parent.name):
             shutil.rmtree(header.parent)
@@ -65,26 +71,8 @@ def index_folder(folder: Path, collection: str) -> Path | None:
     if not (folder / DATABASE).exists():
         return None
     with closing(sqlite3.connect(folder / DATABASE)) as database:
-        row = database.execute(
-            "SELECT segments.id FROM segments JOIN collections ON collections.id = collection"
-            " WHERE scope = 'VECTOR' AND name = ?",
-            (collection,),
-        ).fetchone()
+        row = database.execute(f"{_INDEXES} AND name = ?", (collection,)).fetchone()
     return folder / row[0] if row else None
-
-
-def is_cut_short(index: Path | None) -> bool:
-    """Whether an index has less data than its header says. Chroma would crash on loading it."""
-    if index is None or not (index / "header.bin").exists():
-        return False
-    try:
-        count, element_bytes = _INDEX_HEADER.unpack_from((index / "header.bin").read_bytes())
-        return bool(
-            (index / "data_level0.bin").stat().st_size < count * element_bytes
-            or (index / "length.bin").stat().st_size < count * 4
-        )
-    except (struct.error, FileNotFoundError):
-        return True
 
 
 def _is_uuid(name: str) -> bool:

@@ -150,3 +150,14 @@ def test_scrubbing_keeps_the_vector_of_a_write_that_won_a_race(tmp_path, embedde
     embedded.purge("user:other")
     embedded.close()
     assert count_right_vectors({"path": str(tmp_path / "store")}) == 2
+
+
+def test_index_files_hold_no_uninitialised_memory(tmp_path, embedded):
+    embedded.remember("One.", scope="user:small")
+    embedded.remember_many([{"content": f"Crate {n}."} for n in range(60)], scope=SCOPE)
+    embedded.close()
+    embedded.activate("One", scope="user:small")
+    indexes = [file.parent for file in tmp_path.glob("store/*/header.bin")]
+    sizes = sorted((index / "data_level0.bin").stat().st_size for index in indexes)
+    assert sizes[:-1] == [0] * (len(indexes) - 1)
+    assert not any(any((index / "length.bin").read_bytes()) for index in indexes)
