@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from operator import methodcaller
@@ -10,12 +11,14 @@ from typing import Any, Protocol
 
 from chromadb.api.models.Collection import Collection
 
+from ..core.errors import UnavailableError
 from ..core.note import Note
 from .backend import Backend, CollectionGone, T, translated_errors
 from .format import FORMAT_VERSION, PAGE, VALUE_BYTES, cut_text, join_values, pages
 from .surgery import COLLECTION_PREFIX
 
 NOTES_COLLECTION = f"{COLLECTION_PREFIX}sessions"
+_CHECKPOINT_POLL_SECONDS = 0.01
 _TEXT_KEYS = tuple(f"text{n}" for n in range(27))
 
 
@@ -34,6 +37,7 @@ class SqliteNotes:
 
     def __init__(self, path: Path, timeout: float) -> None:
         self._lock = threading.RLock()
+        self._timeout = timeout
         with translated_errors():
             self._database = sqlite3.connect(
                 path, timeout=timeout, isolation_level=None, check_same_thread=False
@@ -75,9 +79,12 @@ class SqliteNotes:
 
     def scrub(self) -> None:
         self._run("VACUUM")
-        with translated_errors():
-            if self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-                raise sqlite3.OperationalError("another worker is holding the sessions file")
+        # SQLite does not wait for another worker's checkpoint; it reports being busy.
+        deadline = time.monotonic() + self._timeout
+        while self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > deadline:
+                raise UnavailableError("Another worker is holding the sessions file")
+            time.sleep(_CHECKPOINT_POLL_SECONDS)
 
     def close(self) -> None:
         with self._lock:
