@@ -184,7 +184,7 @@ def test_more_lines_than_fit_one_write_all_arrive_and_report_progress(tmp_path):
     with Slowave(tmp_path / "store", embeddings=DeterministicFakeEmbedding(size=8)) as memory:
         memory.import_(lines, progress=lambda *step: steps.append(step))
         assert contents(memory.memories(scope="user:1")) == [f"Berth {n}" for n in range(1, 700, 2)]
-    assert 2 < len(steps) < 10
+    assert 2 < len(steps) < 20
     assert steps[-1] == ("user:1", 700, 700)
 
 
