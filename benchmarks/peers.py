@@ -11,7 +11,7 @@ import numpy as np
 from langchain_core.embeddings import Embeddings
 from langgraph.store.memory import InMemoryStore
 
-from langchain_slowave.core.words import find_terms
+from langchain_slowave.text.words import find_terms
 
 from .datasets import Dataset, Scope
 

@@ -100,7 +100,7 @@ def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -
     journal.touch()
     place = {"port": server.port} if server else {"path": str(folder)}
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.soak_worker", "langchain_slowave.engine.slowave"])
+    context.set_forkserver_preload(["benchmarks.soak_worker", "langchain_slowave.slowave"])
     lives = iter(range(10**6))
 
     def start() -> multiprocessing.Process:

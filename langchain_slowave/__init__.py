@@ -17,40 +17,70 @@ if TYPE_CHECKING:
         SlowaveError,
         UnavailableError,
     )
+    from .core.explanation import CueWord, ExplainedMemory, Explanation, LinkGain, WordMatch
+    from .core.requests import Source
+    from .core.results import (
+        Activation,
+        BriefedMemory,
+        Briefing,
+        CommitReceipt,
+        Document,
+        FeedbackReceipt,
+        Forgotten,
+        HealthReport,
+        HistoryEvent,
+        ImportReport,
+        Link,
+        MemoryDetail,
+        Provenance,
+        RecalledMemory,
+        RecalledProcedure,
+        RecentAgent,
+        Rejection,
+        Remembered,
+        ScopeWarning,
+        SessionContext,
+        StoredMemory,
+        Vault,
+        WorkingSet,
+    )
     from .core.settings import Settings
     from .core.weights import Weights
     from .encoding import OnnxEmbeddings
-    from .engine.slowave import Slowave
+    from .slowave import Slowave
 
 __version__ = "0.1.0"
 
-# Exports load on first use: importing Chroma, ONNX Runtime and LangChain takes seconds.
-_HOMES = {
-    "ForbiddenError": "core.errors",
-    "IncompatibleStoreError": "core.errors",
-    "InvalidInputError": "core.errors",
-    "NotFoundError": "core.errors",
-    "OnnxEmbeddings": "encoding",
-    "Settings": "core.settings",
-    "Slowave": "engine.slowave",
-    "SlowaveCommitNode": "adapters.nodes",
-    "SlowaveError": "core.errors",
-    "SlowaveMiddleware": "adapters.middleware",
-    "SlowaveNode": "adapters.nodes",
-    "SlowaveRetriever": "adapters.retriever",
-    "SlowaveState": "adapters.state",
-    "SlowaveToolkit": "adapters.tools.toolkit",
-    "UnavailableError": "core.errors",
-    "Weights": "core.weights",
-    "with_memory": "adapters.state",
-}
-
 __all__ = [
+    "Activation",
+    "BriefedMemory",
+    "Briefing",
+    "CommitReceipt",
+    "CueWord",
+    "Document",
+    "ExplainedMemory",
+    "Explanation",
+    "FeedbackReceipt",
     "ForbiddenError",
+    "Forgotten",
+    "HealthReport",
+    "HistoryEvent",
+    "ImportReport",
     "IncompatibleStoreError",
     "InvalidInputError",
+    "Link",
+    "LinkGain",
+    "MemoryDetail",
     "NotFoundError",
     "OnnxEmbeddings",
+    "Provenance",
+    "RecalledMemory",
+    "RecalledProcedure",
+    "RecentAgent",
+    "Rejection",
+    "Remembered",
+    "ScopeWarning",
+    "SessionContext",
     "Settings",
     "Slowave",
     "SlowaveCommitNode",
@@ -60,10 +90,35 @@ __all__ = [
     "SlowaveRetriever",
     "SlowaveState",
     "SlowaveToolkit",
+    "Source",
+    "StoredMemory",
     "UnavailableError",
+    "Vault",
     "Weights",
+    "WordMatch",
+    "WorkingSet",
     "with_memory",
 ]
+
+# Exports load on first use: importing Chroma, ONNX Runtime and LangChain takes seconds.
+_HOMES = {
+    "SlowaveMiddleware": "adapters.middleware",
+    "SlowaveCommitNode": "adapters.nodes",
+    "SlowaveNode": "adapters.nodes",
+    "SlowaveRetriever": "adapters.retriever",
+    "SlowaveState": "adapters.state",
+    "with_memory": "adapters.state",
+    "SlowaveToolkit": "adapters.tools.toolkit",
+    "OnnxEmbeddings": "encoding",
+    "Slowave": "slowave",
+}
+_PLAIN_MODULES = (
+    "core.errors",
+    "core.results",
+    "core.explanation",
+    "core.requests",
+    "core.settings",
+)
 
 
 def __dir__() -> list[str]:
@@ -73,6 +128,8 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        homes = [_HOMES[name]] if name in _HOMES else _PLAIN_MODULES
+        modules = (import_module(f".{home}", __name__) for home in homes)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -21,7 +21,8 @@ def contents(found):
 
 def files_holding(folder, text):
     needle = text.lower().encode()
-    files = (file for file in Path(folder).rglob("*") if file.is_file())
+    files = [file for file in Path(folder).rglob("*") if file.is_file()]
+    assert files, f"{folder} holds no files"
     return [file.name for file in files if needle in file.read_bytes().lower()]
 
 

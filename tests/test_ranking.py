@@ -1,4 +1,5 @@
 import random
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from benchmarks import recall as benchmark
 from benchmarks.datasets import recall, task_set
 from benchmarks.peers import PlainEmbeddings
-from langchain_slowave import OnnxEmbeddings
+from langchain_slowave import InvalidInputError, OnnxEmbeddings, Settings, Weights
 
 SCOPE = "user:jo"
 NOTES = [
@@ -108,6 +109,24 @@ def test_a_cue_that_names_a_month_finds_what_happened_in_it(memory):
         memory.remember(f"Jo travelled to {place}", scope=SCOPE, occurred_at=day)
     assert texts(memory, "Where did Jo travel in March 2019?")[0].endswith("Oslo")
     assert texts(memory, "What happened in August 2019?")[0].endswith("Rome")
+
+
+@pytest.mark.parametrize(("when", "place"), [("yesterday", "Oslo"), ("three weeks ago", "Rome")])
+def test_a_relative_date_counts_back_from_today(embedded, when, place):
+    for days, city in [(1, "Oslo"), (21, "Rome"), (300, "Lima")]:
+        moment = datetime.now(UTC) - timedelta(days)
+        embedded.remember(f"Jo travelled to {city}", scope=SCOPE, occurred_at=moment)
+    assert texts(embedded, f"Where did Jo travel {when}?")[0].endswith(place)
+
+
+def test_weights_change_the_ranking_and_bad_ones_are_refused(open_memory):
+    store(open_memory(), NOTES)
+    no_floor = open_memory(settings=Settings(weights=Weights(floor=0, cutoff=0)))
+    assert found(open_memory(), "Why do volcanoes erupt?") == []
+    assert found(no_floor, "Why do volcanoes erupt?")
+    for bad in ({"floor": -1}, {"meaning": 2}, {"reply": float("nan")}):
+        with pytest.raises(InvalidInputError, match=next(iter(bad))):
+            Weights(**bad)
 
 
 def test_a_request_is_found_in_the_middle_of_a_huge_log(memory):

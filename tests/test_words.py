@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from langchain_slowave.core.words import content_terms, find_terms
+from langchain_slowave.text.words import content_terms, find_terms
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """Cue, match, spread and select: functions over arrays, with no I/O but the encoder."""
 
 from .cue import Cue, make_cue
-from .explaining import explain
+from .explain import explain
 from .feedback import FeedbackTable
-from .index import ScopeIndex
+from .index.scope_index import ScopeIndex
+from .index.traces import make_traces, trace_vector
 from .query import Hit, Query, Ranking
 from .ranking import rank
-from .traces import make_traces, trace_vector
 
 __all__ = [
     "Cue",

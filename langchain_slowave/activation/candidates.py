@@ -2,29 +2,33 @@
 
 import numpy as np
 
-from .arrays import Array, Found, compare, largest
-from .index import NO_ROW, TYPE_CODES, ScopeIndex
+from .fitted_cue import FittedCue
+from .index.arrays import Array, Found, compare, largest
+from .index.scope_index import NO_ROW, TYPE_CODES, ScopeIndex
 from .matching import date_match
-from .probe import Probe
 from .query import Query
 
 _CANDIDATES = 44
+"""Matching word by word is the costly step, so it gets this many rows and twice the limit."""
 _LEADERS = 20
 """The best candidates, whose neighbours are matched too."""
 _LENDERS = 3
+"""Replaced and visible memories are never returned, so only the best few are worth matching."""
 _CLAIMS = 8
+"""However many messages repeat a claim, this many claims are looked at."""
 
-# The weights of the rough score, beside 1 for the pooled vectors.
 _EXACT_WORDS = 0.7
+"""Beside 1 for the pooled vectors. Any higher, and rows that only share words crowd in."""
 _DATE = 0.5
+"""A date counts for less here than in the final score, as a whole day of rows shares it."""
 
 
 def choose_candidates(
-    index: ScopeIndex, query: Query, probe: Probe, holders: Found
+    index: ScopeIndex, query: Query, fitted: FittedCue, holders: Found
 ) -> tuple[Array, Array]:
     """The rows to match, and for every row of the scope whether it may be returned."""
     rows = index.rows
-    rough = _rough_scores(index, query, probe, holders)
+    rough = _rough_scores(index, query, fitted, holders)
     current = rows["until"] > query.now.timestamp()
     returnable = current & _passes_filters(index, query)
 
@@ -40,7 +44,6 @@ def choose_candidates(
     best = _best_rows(index, rough, _CANDIDATES + 2 * query.limit)
     chosen.append(best)
     if index.has_messages:
-        # However many messages repeat a claim, the claim itself is looked at.
         claims = (returnable & ~index.is_message(slice(None))).nonzero()[0]
         chosen.append(claims[largest(rough[claims], _CLAIMS)])
 
@@ -59,15 +62,15 @@ def neighbours(index: ScopeIndex, rows: Array) -> Array:
     return near
 
 
-def _rough_scores(index: ScopeIndex, query: Query, probe: Probe, holders: Found) -> Array:
+def _rough_scores(index: ScopeIndex, query: Query, fitted: FittedCue, holders: Found) -> Array:
     """A score for every row, from pooled vectors, exact words and dates."""
-    centred = len(probe.vectors) // 2
-    dots = compare(probe.vectors[:centred], index.rows["vector"], "dot")
-    rough: Array = (dots * probe.scales[:centred, None]).max(axis=0) * index.rows["scale"]
-    words, holding = holders.pairs(probe.places)
-    np.add.at(rough, holding >> 1, (_EXACT_WORDS * probe.shares)[words])
+    centred = len(fitted.vectors) // 2
+    dots = compare(fitted.vectors[:centred], index.rows["vector"], "dot")
+    rough: Array = (dots * fitted.scales[:centred, None]).max(axis=0) * index.rows["scale"]
+    words, holding = holders.pairs(fitted.places)
+    np.add.at(rough, holding >> 1, (_EXACT_WORDS * fitted.shares)[words])
     if query.cue.periods:
-        rough += _DATE * query.weights.date * date_match(index, slice(None), probe)
+        rough += _DATE * query.weights.date * date_match(index, slice(None), fitted)
     return rough
 
 

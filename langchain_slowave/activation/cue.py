@@ -10,41 +10,43 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.words import Term, find_terms
 from ..encoding import Encoded, Encoder, Vectors, unit
-from .arrays import Array
-from .dates import Period, find_periods
-from .passages import PASSAGE_CHARS, split_passages, split_sentences
-from .reading import term_key
-from .traces import sign_bits
+from ..text import english
+from ..text.dates import Period, find_periods
+from ..text.sentences import PASSAGE_CHARS, split_passages, split_sentences
+from ..text.words import Term, find_terms
+from .index.arrays import Array
+from .index.passages import term_key
+from .index.traces import sign_bits
 
 _MOST_SENTENCES = 8
+"""Each costs a run of the encoder, so a long task gets only so many."""
 _MOST_LINES_ALIKE = 3
+"""A pasted log repeats a few lines, which would drown the request."""
 _MOST_PERIODS = 4
+"""Each is compared with every row."""
 _SIGNATURE_WORDS = 64
+"""Enough to tell two cues apart, and small enough to store with each assessment."""
 _ASIDE_CHARS = 200
+"""The goal and context are encoded on every call, so only their opening is."""
+
+_MOST_CONTEXT_VALUES = 50
+"""A context may be 64 KiB, and every word of it is looked up."""
+_THIN_WORDS = 2
+"""A task that points back and has no more words than this cannot stand alone."""
+_SHORT_SENTENCE_WORDS = 4
+"""Added to a sentence's length, so that one rare word alone does not look novel."""
 
 # How much a word counts beside one of the task's own.
 _ASIDE = 0.5
+"""The goal and context surround the task, and must not outvote it."""
 _PREVIOUS_TURN = 0.8
+"""A thin task takes nearly all of its meaning from the turn before."""
 _NOT_ENCODED = 0.7
+"""The sentences of a long task that were not chosen say less about the request."""
 
 _DIGIT = re.compile(r"\d")
-_POINTS_BACK = re.compile(
-    r"^\W*(?:and|also|but|what about|how about)\b"
-    r"|\b(?:it|that|those|them|they|he|she|him|her|ones?|there|again|instead|else)\b",
-    re.IGNORECASE,
-)
-# "Tell me a joke" and "how do I boil an egg" could come from anyone.
-_PERSONAL = re.compile(
-    r"\b(?:my|mine|our|ours|we)\b|(?<!tell )(?<!give )(?<!show )\b(?:me|us)\b"
-    r"|(?<!do )(?<!can )(?<!should )\bi\b",
-    re.IGNORECASE,
-)
-_POINTERS = {
-    term.stem
-    for term in find_terms("one first second third last next previous another thing instead tell")
-}
+_POINTERS = {term.stem for term in find_terms(english.POINTERS)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,9 @@ def make_cue(
     if previous_turn and _is_thin(task, parts):
         text = " ".join(part.text for part in _read_task(previous_turn)[0])[:PASSAGE_CHARS]
         parts.append(_Part(text, find_terms(text), _PREVIOUS_TURN))
-    facts = " ".join(value[:PASSAGE_CHARS] for value in islice(_values(context), 50))
+    facts = " ".join(
+        value[:PASSAGE_CHARS] for value in islice(_values(context), _MOST_CONTEXT_VALUES)
+    )
     aside = f"{(goal or '')[:_ASIDE_CHARS]} {facts}".strip()
     terms = find_terms(aside)
     # A goal that only restates the task is not worth a second run of the encoder.
@@ -114,7 +118,9 @@ def make_cue(
 
     spoken = " ".join(part.text for part in parts[:own])
     periods = find_periods(spoken, now.date())[:_MOST_PERIODS]
-    return Cue(*_words(parts, encoded, rest), pooled, periods, bool(_PERSONAL.search(spoken)))
+    return Cue(
+        *_words(parts, encoded, rest), pooled, periods, bool(english.PERSONAL.search(spoken))
+    )
 
 
 def _words(
@@ -156,7 +162,7 @@ def _read_task(task: str) -> tuple[list[_Part], list[_Part]]:
             return float("inf")
         terms = sentences[at].terms
         rare = sum(1 / counts[term.stem] for term in terms if term.stem.isalpha())
-        return rare / (len(terms) + 4)
+        return rare / (len(terms) + _SHORT_SENTENCE_WORDS)
 
     order = sorted(range(len(sentences)), key=novelty, reverse=True)
     chosen = [sentences[at] for at in sorted(order[:_MOST_SENTENCES])]
@@ -178,7 +184,9 @@ def _varied_sentences(text: str) -> Iterator[str]:
 def _is_thin(task: str, parts: list[_Part]) -> bool:
     """Whether the task leans on what was said before it."""
     informative = {term.stem for part in parts for term in part.terms} - _POINTERS
-    return not informative or (len(informative) <= 2 and bool(_POINTS_BACK.search(task)))
+    return not informative or (
+        len(informative) <= _THIN_WORDS and bool(english.POINTS_BACK.search(task))
+    )
 
 
 def _values(value: object) -> Iterator[str]:

@@ -9,10 +9,13 @@ from typing import Literal
 from ..core.weights import Weights
 
 _VERDICTS_KEPT = 16
+"""Older verdicts lapse, so that a change of mind takes effect."""
 _STEEPNESS = 6
 """Two cues that share only a name or a topic want different memories."""
 _USE_FOR_ANY_CUE = 0.03
 """A memory that helped with one task is a little more likely to help with any."""
+_ONE_VOTE = 1.5
+"""One verdict for the same cue gives nine tenths of the full effect."""
 
 
 def signature_keys(signature: bytes) -> frozenset[int]:
@@ -39,4 +42,4 @@ class FeedbackTable:
             shared = len(earlier & cue)
             likeness = (2 * shared / (len(earlier) + len(cue))) ** _STEEPNESS if shared else 0.0
             votes += max(likeness, _USE_FOR_ANY_CUE) if used else -likeness
-        return math.tanh(1.5 * votes) * (weights.used if votes > 0 else weights.irrelevant)
+        return math.tanh(_ONE_VOTE * votes) * (weights.used if votes > 0 else weights.irrelevant)

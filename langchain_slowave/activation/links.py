@@ -4,20 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, largest, ranges
-from .index import ScopeIndex
-from .probe import Probe, rarity
+from .fitted_cue import FittedCue, rarity
+from .index.arrays import Array, largest, ranges
+from .index.passages import NAME, PHRASE
+from .index.scope_index import ScopeIndex
 from .query import Query
-from .reading import NAME, PHRASE
 
 _MOST_EXPLICIT = 32
+"""Bounds the work for a memory that the application has linked to everything."""
 _MOST_HOLDERS = 64
 """A term that more rows hold is a hub, and links nothing."""
 
 # Strengths, beside 1 for a name that the cue does not have.
 _IN_CUE = 0.4
+"""A subject that the cue names is matched directly, so a mention of it adds less."""
 _PHRASE = 1.5
+"""Two words of one name, such as a first and last name, link more surely than one."""
 _COMMON_WORD = 0.2
+"""A rare word that is no name is often shared by chance."""
 
 
 class Edges(NamedTuple):
@@ -36,14 +40,14 @@ class Edges(NamedTuple):
         return table.reshape(seeds, -1)[:, 1:].astype(np.float32)
 
 
-def name_links(index: ScopeIndex, seeds: Array, probe: Probe) -> tuple[Edges, Edges]:
+def name_links(index: ScopeIndex, seeds: Array, fitted: FittedCue) -> tuple[Edges, Edges]:
     """To rows whose subject a seed mentions, and to rows that share a rare term with a seed."""
     counts = index.rows["terms"][seeds]
     terms = ranges(index.rows["first_term"][seeds], counts)
     keys, flags = index.terms["key"][terms], index.terms["flags"][terms]
     owners = np.arange(len(seeds)).repeat(counts)
     # A word of the cue reaches its rows directly, and a link would count it twice.
-    is_new = (keys[:, None] != probe.keys).all(axis=1)
+    is_new = (keys[:, None] != fitted.keys).all(axis=1)
     size = len(index.rows) + 2
 
     found = index.subjects.find(keys)

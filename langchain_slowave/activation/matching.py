@@ -5,16 +5,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.weights import Weights
-from .arrays import Array, compare, ranges, weighted
-from .dates import Period
-from .index import ScopeIndex
-from .probe import Probe
-from .reading import SUBJECT
+from ..text.dates import Period
+from .fitted_cue import FittedCue
+from .index.arrays import Array, compare, ranges, weighted
+from .index.passages import SUBJECT
+from .index.scope_index import ScopeIndex
 
 _SAME_WORD = 0.7
 """The very same word is this much nearer than its context alone makes it."""
 _LEAST_SPAN = 0.3
+"""Keeps a word that nothing matches well from counting in full for its closest row."""
+_UNRELATED_ROWS = 5
+"""They stand for the unrelated memories that a small scope does not have yet."""
+_USUAL_WORD, _USUAL_MEANING = 0.3, 0.5
+"""These shares of the mean similarity count for nothing, since every candidate has them."""
+_CHANCE_SIGNS = 0.05
+"""The closest of a row's words shares this many more signs with any word, by chance."""
 
+_VAGUER, _VAGUER_DAYS = 4, 8
+"""A row that speaks of a period so much longer than the cue's, such as a year, is no match."""
 _DAY_SECONDS = 86_400
 _YEAR_DAYS = 365.2425
 _EPOCH_ORDINAL = 719_163
@@ -55,31 +64,29 @@ class Scale(NamedTuple):
         return active
 
 
-def fit_scale(matches: list[Match], probe: Probe, weights: Weights) -> Scale:
+def fit_scale(matches: list[Match], fitted: FittedCue, weights: Weights) -> Scale:
     similarity = np.concatenate([match.similarity for match in matches])
-    # The extra rows stand for the unrelated memories that a small scope does not have yet.
-    mean = similarity.sum(axis=0) / (len(similarity) + 5)
-    usual = (0.3 * mean + 0.05) * bool(probe.signs.size)
-    usual[-1] = 0.5 * mean[-1]
-    # A word that nothing matches well still counts for its closest rows.
+    mean = similarity.sum(axis=0) / (len(similarity) + _UNRELATED_ROWS)
+    usual = (_USUAL_WORD * mean + _CHANCE_SIGNS) * bool(fitted.signs.size)
+    usual[-1] = _USUAL_MEANING * mean[-1]
     spans = np.maximum(similarity.max(axis=0) - usual, 0) + _LEAST_SPAN
-    meaning = weights.meaning if probe.signs.size else weights.meaning_without_tokens
-    shares = np.append(probe.shares * (1 - meaning), np.float32(meaning))
+    meaning = weights.meaning if fitted.signs.size else weights.meaning_without_tokens
+    shares = np.append(fitted.shares * (1 - meaning), np.float32(meaning))
     best = float(weighted(np.maximum(similarity - usual, 0) / spans, shares).max())
     # Halfway to scaling the best match to 1, so a cue that fits nothing still scores low.
     root = max(best, 1e-6) ** 0.5
     return Scale(usual, spans, shares / root, meaning, best / root)
 
 
-def match_rows(index: ScopeIndex, rows: Array, probe: Probe) -> Match:
+def match_rows(index: ScopeIndex, rows: Array, fitted: FittedCue) -> Match:
     counts = index.rows["terms"][rows]
     terms = ranges(index.rows["first_term"][rows], counts)
-    distances, hits = term_distances(index, terms, probe)
+    distances, hits = term_distances(index, terms, fitted)
     starts = counts.cumsum() - counts
-    similarity = np.empty((len(rows), len(probe.keys) + 1), np.float32)
-    similarity[:, :-1] = 1 - np.minimum.reduceat(distances, starts, axis=1).T / _unrelated(probe)
+    similarity = np.empty((len(rows), len(fitted.keys) + 1), np.float32)
+    similarity[:, :-1] = 1 - np.minimum.reduceat(distances, starts, axis=1).T / _unrelated(fitted)
 
-    dots = compare(index.rows["vector"][rows], probe.vectors, "dot") * probe.scales
+    dots = compare(index.rows["vector"][rows], fitted.vectors, "dot") * fitted.scales
     centred, cosine = dots.reshape(len(rows), 2, -1).max(axis=2).T * index.rows["scale"][rows]
     similarity[:, -1] = centred
 
@@ -87,37 +94,37 @@ def match_rows(index: ScopeIndex, rows: Array, probe: Probe) -> Match:
     in_subject = index.terms["flags"][terms[hits]] & SUBJECT > 0
     named = np.bincount(holders[in_subject], minlength=len(rows))
     subject = named / np.maximum(index.rows["subject_terms"][rows], 1)
-    return Match(rows, similarity, cosine, subject, date_match(index, rows, probe))
+    return Match(rows, similarity, cosine, subject, date_match(index, rows, fitted))
 
 
-def term_distances(index: ScopeIndex, terms: Array, probe: Probe) -> tuple[Array, Array]:
+def term_distances(index: ScopeIndex, terms: Array, fitted: FittedCue) -> tuple[Array, Array]:
     """From each cue word to each term, in differing bits; and the terms that are cue words."""
-    unrelated = _unrelated(probe)
-    if probe.signs.size:
-        distances = compare(probe.signs, index.terms["signs"].take(terms, axis=0), "hamming")
-        distances[~probe.signs.any(axis=1)] = unrelated
+    unrelated = _unrelated(fitted)
+    if fitted.signs.size:
+        distances = compare(fitted.signs, index.terms["signs"].take(terms, axis=0), "hamming")
+        distances[~fitted.signs.any(axis=1)] = unrelated
     else:
-        distances = np.full((len(probe.keys), len(terms)), unrelated, np.float32)
+        distances = np.full((len(fitted.keys), len(terms)), unrelated, np.float32)
     # Flat, because `nonzero` is many times slower in two dimensions.
-    same = np.divmod(np.flatnonzero(probe.keys[:, None] == index.terms["key"][terms]), len(terms))
+    same = np.divmod(np.flatnonzero(fitted.keys[:, None] == index.terms["key"][terms]), len(terms))
     distances[same] = np.minimum(distances[same], unrelated / 2) * _SAME_WORD
     return distances, same[1]
 
 
-def date_match(index: ScopeIndex, rows: Array | slice, probe: Probe) -> Array:
+def date_match(index: ScopeIndex, rows: Array | slice, fitted: FittedCue) -> Array:
     """From 0 to 1: whether a row is dated in, or speaks of, a period that the cue names."""
-    if not probe.periods:
+    if not fitted.periods:
         return np.zeros(len(index.rows["when"][rows]), np.float32)
     days = index.rows["when"][rows] // _DAY_SECONDS + _EPOCH_ORDINAL
     first, last = index.rows["first_day"][rows], index.rows["last_day"][rows]
     match = np.zeros(len(days), np.float32)
-    for period in probe.periods:
+    for period in fitted.periods:
         length = period.last - period.first
         begins = _days_after(first, period)
-        is_as_precise = (last - first <= 4 * length + 8) & (first > 0)
+        is_as_precise = (last - first <= _VAGUER * length + _VAGUER_DAYS) & (first > 0)
         match[is_as_precise & (begins <= length) & (begins + last - first >= 0)] = 1
         # "Book it for today" is not asking for whatever was stored today.
-        if period.yearly or period.first < probe.today:
+        if period.yearly or period.first < fitted.today:
             after = _days_after(days, period)
             outside = np.maximum(-after, (after - length) / _DAYS_TOLD_AFTER)
             np.maximum(match, np.exp(-np.maximum(outside, 0)), out=match, casting="same_kind")
@@ -131,6 +138,6 @@ def _days_after(days: Array, period: Period) -> Array:
     return after
 
 
-def _unrelated(probe: Probe) -> int:
+def _unrelated(fitted: FittedCue) -> int:
     """Unrelated vectors differ in half of their signs."""
-    return max(4 * int(probe.signs.shape[1]), 1)
+    return max(4 * int(fitted.signs.shape[1]), 1)

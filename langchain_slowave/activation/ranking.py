@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .index import ScopeIndex
+from .index.scope_index import ScopeIndex
 from .query import Query, Ranking
 from .scoring import score_scopes
 from .selection import select

@@ -6,25 +6,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, weighted
+from ..core.records import USUAL_IMPORTANCE
 from .candidates import choose_candidates
-from .index import ScopeIndex
+from .fitted_cue import FittedCue, fit_cue
+from .index.arrays import Array, weighted
+from .index.scope_index import ScopeIndex
 from .matching import Match, Scale, fit_scale, match_rows
-from .probe import Probe, make_probe
 from .query import Query
 from .seeds import find_seeds
 from .spreading import Spread, along_sequence, is_reply, within_group
 
 _WORD_EVIDENCE = 0.3
+"""One close word supports a weak cosine, but is not enough alone."""
 _CHANCE_WORD = 0.2
 """How close some word is by chance. It stands in where there are no token vectors."""
 _DATE_EVIDENCE = 0.6
+"""Enough for a date to carry a cue that has few words, as when it asks what happened in May."""
 _FLOOR_SIZE = 45
 """The size of scope for which `Weights.floor` holds as it stands."""
 _SIZE_OFFSET = 24
+"""Flattens the floor for the smallest scopes, where the logarithm would fall to nothing."""
 _MOST_CHANCE = 1.3
+"""Without a cap, a very large scope would refuse good matches too."""
 _PERSONAL = 0.7
+"""A cue about the asker's own affairs is likelier to have an answer here."""
+_BEST_FEW = 3
+"""One good match alone is too often chance."""
 _LEAN = 1.5
+"""How fast the bar falls for the rest once the best matches clear the floor."""
 _LEAST_BAR = 0.55
 """The share of the floor that a memory needs however clearly the cue belongs to the scope."""
 
@@ -49,33 +58,33 @@ class Scored:
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
-    probe: Probe
+class ScoredScopes:
+    fitted: FittedCue
     scale: Scale
     scopes: list[Scored]
 
 
-def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> Field | None:
+def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> ScoredScopes | None:
     """None if there is nothing that could be returned."""
     filled = [(origin, index) for origin, index in enumerate(indexes) if index.entries]
     if not filled:
         return None
-    probe = make_probe([index for _, index in filled], query)
+    fitted = fit_cue([index for _, index in filled], query)
     matched = []
-    for (origin, index), holders in zip(filled, probe.holders, strict=True):
-        rows, returnable = choose_candidates(index, query, probe, holders)
+    for (origin, index), holders in zip(filled, fitted.holders, strict=True):
+        rows, returnable = choose_candidates(index, query, fitted, holders)
         if returnable[rows].any():
-            matched.append((origin, index, match_rows(index, rows, probe), returnable))
+            matched.append((origin, index, match_rows(index, rows, fitted), returnable))
     if not matched:
         return None
-    scale = fit_scale([match for _, _, match, _ in matched], probe, query.weights)
+    scale = fit_scale([match for _, _, match, _ in matched], fitted, query.weights)
 
     floor = _floor(query, sum(len(index.entries) for _, index in filled))
     # The more clearly the cue belongs here, the more readily a weak match is shown.
-    evidence = np.concatenate([_evidence(match, probe, query) for _, _, match, _ in matched])
-    best = float(np.sort(evidence)[-3:].mean())  # One alone is too often chance.
+    evidence = np.concatenate([_evidence(match, fitted, query) for _, _, match, _ in matched])
+    best = float(np.sort(evidence)[-_BEST_FEW:].mean())
     bar = max(floor - _LEAN * max(best - floor, 0), _LEAST_BAR * floor)
-    return Field(probe, scale, [_score(*one, query, probe, scale, bar) for one in matched])
+    return ScoredScopes(fitted, scale, [_score(*one, query, fitted, scale, bar) for one in matched])
 
 
 def _floor(query: Query, size: int) -> float:
@@ -85,14 +94,14 @@ def _floor(query: Query, size: int) -> float:
     return query.weights.floor * min(chance, _MOST_CHANCE) * leaning
 
 
-def _evidence(match: Match, probe: Probe, query: Query) -> Array:
+def _evidence(match: Match, fitted: FittedCue, query: Query) -> Array:
     """How well a row fits the cue, in terms that do not depend on the other rows."""
     offset = query.cosine_offset
     cosine = (match.cosine - offset) / (1 - offset)
     closest_word = match.similarity[:, :-1].max(axis=1, initial=0)
-    if not probe.signs.size:
+    if not fitted.signs.size:
         closest_word = np.maximum(closest_word, _CHANCE_WORD)
-    dated = match.dated / max(len(probe.shares), 1)
+    dated = match.dated / max(len(fitted.shares), 1)
     evidence: Array = cosine + _WORD_EVIDENCE * closest_word + _DATE_EVIDENCE * dated
     return evidence
 
@@ -103,15 +112,16 @@ def _score(
     match: Match,
     returnable: Array,
     query: Query,
-    probe: Probe,
+    fitted: FittedCue,
     scale: Scale,
     bar: float,
 ) -> Scored:
     weights = query.weights
-    seeds = find_seeds(index, match, query, probe, scale)
+    seeds = find_seeds(index, match, query, fitted, scale)
     if len(targets := seeds.targets(returnable, match.rows)):
-        match = match.joined(match_rows(index, targets, probe))
+        match = match.joined(match_rows(index, targets, fitted))
 
+    # Squared, so that naming half of a subject counts for little.
     rows, named = match.rows, match.subject**2
     activation = scale.activation(match)
     own = weighted(activation, scale.shares)
@@ -131,7 +141,7 @@ def _score(
     spreads |= linked.spreads
     terms |= linked.terms | _priors(index, rows, own, query)
 
-    direct = _evidence(match, probe, query) >= bar
+    direct = _evidence(match, fitted, query) >= bar
     relevant = direct | (linked.carrying & direct[seeds.places, None]).any(axis=0)
     if index.has_messages and weights.reply:
         # Neighbouring claims are often unrelated, but an answer belongs to its question.
@@ -146,9 +156,10 @@ def _score(
 def _priors(index: ScopeIndex, rows: Array, own: Array, query: Query) -> dict[str, Array]:
     """What counts for or against a row, whatever the cue."""
     weights, table = query.weights, index.rows
-    terms = {"importance": weights.importance * (table["importance"][rows] - 3)}
+    terms = {"importance": weights.importance * (table["importance"][rows] - USUAL_IMPORTANCE)}
     if index.has_messages:
         is_message, before = index.is_message(rows), table["previous"][rows]
+        # The second message of a thread counts half.
         early = np.where(before < 0, 1, (table["previous"][before] < 0) / 2)
         terms["opening"] = weights.opening * early * own * is_message
         terms["first_person"] = (

@@ -6,17 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.weights import Weights
-from .arrays import Array, weighted
-from .index import ScopeIndex
+from .fitted_cue import FittedCue
+from .index.arrays import Array, weighted
+from .index.scope_index import ScopeIndex
 from .links import Edges, explicit_links, name_links, strongest_targets
 from .matching import Match, Scale
-from .probe import Probe
 from .query import Query
 from .spreading import Spread
 
 _SEEDS = 5
+"""Names spread from only the best matches, or every common name would bring a crowd."""
 _MOST_TARGETS = 32
+"""Each linked row is then matched word by word."""
 _NAMED_SUBJECT = 0.2
+"""A memory whose subject the cue names is usually the first step of a chain."""
+_PULL_POWER = 1.5
+"""Over 1, so that the weak seeds of an unrelated cue carry nothing in."""
 _CARRYING_LINK = 0.25
 """A name link this strong can bring in a memory that has no evidence of its own."""
 
@@ -45,7 +50,7 @@ class Seeds:
         """The linked rows that are worth matching and were not candidates."""
         is_open = returnable.copy()
         is_open[matched] = False
-        links = [self.mentions._replace(strengths=2 * self.mentions.strengths), self.shared]
+        links = [self.mentions, self.shared]
         rows = strongest_targets(links, self.name_pull, is_open, _MOST_TARGETS)
         if self.explicit:
             rows = np.union1d(rows, self.explicit.rows[is_open[self.explicit.rows]])
@@ -83,13 +88,15 @@ class Seeds:
         return Linked(spreads, terms, carrying)
 
 
-def find_seeds(index: ScopeIndex, match: Match, query: Query, probe: Probe, scale: Scale) -> Seeds:
+def find_seeds(
+    index: ScopeIndex, match: Match, query: Query, fitted: FittedCue, scale: Scale
+) -> Seeds:
     scores = weighted(scale.activation(match), scale.shares)
     scores += _NAMED_SUBJECT * match.subject**2 + query.weights.date * match.dated
     places = np.lexsort((-match.rows, -scores))[:_SEEDS]
-    pull = (scores[places] / max(scores[places[0]], scale.best, 1e-9)) ** 1.5
+    pull = (scores[places] / max(scores[places[0]], scale.best, 1e-9)) ** _PULL_POWER
     rows = match.rows[places]
     name_pull = pull * (index.rows["until"][rows] > query.now.timestamp())
-    mentions, shared = name_links(index, rows, probe)
+    mentions, shared = name_links(index, rows, fitted)
     explicit = explicit_links(index, rows, query)
     return Seeds(places, index.rows["owner"][rows], pull, name_pull, mentions, shared, explicit)

@@ -9,15 +9,24 @@ import numpy as np
 
 from ..core.records import Memory, Procedure
 from .feedback import signature_keys
+from .index.passages import NAME, PHRASE, SUBJECT
 from .query import Hit, Query
-from .reading import NAME, PHRASE, SUBJECT
-from .scoring import Field, Scored
+from .scoring import Scored, ScoredScopes
 
 _CHARS_PER_PLACE = 450
+"""A little under a passage, so that a set of long ones ends before the limit."""
 _SPARE = 6
 """Candidates beyond the limit that may still be lifted over it."""
 _LEAST_RIVAL_GAP_SECONDS = 600
+"""Claims that were stored together are a list, and neither updates the other."""
+_ASKED_BEFORE = 0.7
+"""An earlier asking of the same question matches best of all, and loses this share."""
+_OTHER_WORDS, _SAME_MEANING = 0.2, 0.97
+"""Two texts say the same if no more of their words differ, or at this cosine."""
+_REPEAT_OF_MESSAGE, _REPEAT_OF_CLAIM = 0.6, 0.25
+"""The share of a message that must come from the original. Replies pad a claim out."""
 _JUST_ABOVE = 1e-3
+"""Decides an order without changing a score visibly."""
 
 
 @dataclass(slots=True)
@@ -57,7 +66,7 @@ class Pick:
         return Hit(self.entry, scope.origin, self.score, pathway, self.passage)
 
 
-def select(scored: Field, query: Query) -> list[Pick]:
+def select(scored: ScoredScopes, query: Query) -> list[Pick]:
     """The leading relevant entries, best first. Those not chosen say why."""
     cue = signature_keys(query.cue.signature)
     shown: list[Pick] = []
@@ -72,7 +81,7 @@ def select(scored: Field, query: Query) -> list[Pick]:
             ):
                 pick.adjust("feedback", effect * abs(pick.score))
             if pick.is_message and _restates(pick, cue):
-                pick.adjust("restates_cue", -0.7 * abs(pick.score))
+                pick.adjust("restates_cue", -_ASKED_BEFORE * abs(pick.score))
             _admit(pick, shown, repeats)
     if not query.cue.periods:
         _prefer_newer(shown, cue, query.weights.recency)
@@ -87,7 +96,7 @@ def select(scored: Field, query: Query) -> list[Pick]:
     return shown + repeats
 
 
-def picks(scored: Field, query: Query, *, relevant: bool) -> Iterator[Pick]:
+def picks(scored: ScoredScopes, query: Query, *, relevant: bool) -> Iterator[Pick]:
     """The entries above the floor, or those below it, best first and then newest first."""
     best = max(one.scores.max(where=one.returnable, initial=0) for one in scored.scopes)
     ordered: list[tuple[float, int, int, int]] = []
@@ -118,10 +127,10 @@ def picks(scored: Field, query: Query, *, relevant: bool) -> Iterator[Pick]:
 def _restates(message: Pick, cue: frozenset[int]) -> bool:
     """Whether it is the same question asked before, which answers nothing."""
     scope = message.scope
-    if len(message.words - cue) > 0.2 * len(message.words):
+    if len(message.words - cue) > _OTHER_WORDS * len(message.words):
         return False
     asks = scope.index.rows["asking"][message.row] > 127
-    return bool(asks or scope.match.cosine[message.place] > 0.97)
+    return bool(asks or scope.match.cosine[message.place] > _SAME_MEANING)
 
 
 def _repeats(message: Pick, original: Pick) -> bool:
@@ -129,9 +138,10 @@ def _repeats(message: Pick, original: Pick) -> bool:
     if not message.is_message:
         return False
     shared = len(message.words & original.words)
-    least_of_message = 0.6 if original.is_message else 0.25
+    least_of_message = _REPEAT_OF_MESSAGE if original.is_message else _REPEAT_OF_CLAIM
     return (
-        shared >= max(0.8 * len(original.words), least_of_message * len(message.words), 1)
+        shared
+        >= max((1 - _OTHER_WORDS) * len(original.words), least_of_message * len(message.words), 1)
         and original.names <= message.words
         and "restates_cue" not in original.adjustments.keys() - message.adjustments.keys()
     )

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.weights import Weights
-from .arrays import Array
 from .candidates import neighbours
-from .index import ScopeIndex
+from .index.arrays import Array
+from .index.scope_index import ScopeIndex
 
 _FROM_NEXT = 0.85
 """What follows a memory says a little less about it than what leads up to it."""

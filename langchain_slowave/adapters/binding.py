@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from ..core.errors import InvalidInputError
 from ..core.scopes import check_scope
-from ..engine.slowave import Slowave
+from ..slowave import Slowave
 from .run import Run
 from .scope_template import MissingValueError, ScopeTemplate
 
@@ -104,7 +104,7 @@ class Binding:
 
 
 def is_under_way(run: Run) -> bool:
-    """Whether the state claims a turn that has a session and has not been committed."""
+    """Whether the state holds a turn that has a session and has not been committed."""
     pinned = run.memory
     named = isinstance(pinned.get("scope"), str) and isinstance(pinned.get("session_id"), str)
     return named and not pinned.get("committed")

@@ -33,22 +33,24 @@ def request_ids(messages: Messages, earlier: Mapping[str, Any], scope: str) -> l
     another scope's, it is no part of this turn.
     """
     ids = [id_ for place in newest_request(messages) if (id_ := messages[place].id)]
-    claimed = [place for place, id_ in enumerate(ids) if id_ in claimed_ids(earlier)]
-    if not claimed:
+    of_earlier_turn = [place for place, id_ in enumerate(ids) if id_ in turn_message_ids(earlier)]
+    if not of_earlier_turn:
         return ids
     return (
-        ids[claimed[0] :] if earlier.get("scope") == scope else ids[claimed[-1] + 1 :] or ids[-1:]
+        ids[of_earlier_turn[0] :]
+        if earlier.get("scope") == scope
+        else ids[of_earlier_turn[-1] + 1 :] or ids[-1:]
     )
 
 
-def claimed_ids(memory: Mapping[str, Any]) -> list[str]:
+def turn_message_ids(memory: Mapping[str, Any]) -> list[str]:
     ids = memory.get("message_ids")
     return ids if isinstance(ids, list) else []
 
 
 def turn_start(messages: Messages, memory: Mapping[str, Any]) -> int:
     """Where the turn that `memory` was recalled for begins."""
-    ids = claimed_ids(memory)
+    ids = turn_message_ids(memory)
     for place, message in enumerate(messages):
         if message.id in ids:
             return place

@@ -13,7 +13,7 @@ from langchain_core.runnables.config import run_in_executor
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from ..engine.slowave import Slowave
+from ..slowave import Slowave
 from . import conversation, turns
 from .binding import Binding, ScopeSpec, check_engine, is_under_way
 from .run import Run, read_field

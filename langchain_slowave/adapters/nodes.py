@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
 
-from ..engine.slowave import Slowave
+from ..slowave import Slowave
 from . import turns
 from .binding import Binding, ScopeSpec, check_engine, is_under_way
 from .conversation import final_reply, user_messages

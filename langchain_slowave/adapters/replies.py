@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from .. import __version__
 from ..core.requests import Source
 from ..core.results import Activation
-from ..core.values import OptionalLabel, checked
+from ..core.validation import OptionalLabel, checked
 from ..core.vocabulary import SourceKind
 
 logger = logging.getLogger(__name__)

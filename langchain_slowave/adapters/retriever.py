@@ -15,9 +15,9 @@ from pydantic import PrivateAttr, ValidationError
 
 from ..core.errors import InvalidInputError
 from ..core.results import RecalledMemory
-from ..core.values import Limit, describe_problems
+from ..core.validation import Limit, describe_problems
 from ..core.vocabulary import MemoryType
-from ..engine.slowave import Slowave
+from ..slowave import Slowave
 from .binding import Binding, ScopeSpec
 from .replies import as_json
 from .run import Run

@@ -10,7 +10,7 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.runtime import Runtime, get_runtime
 
 from ..core.ids import is_continuity_id, new_continuity_id
-from ..core.values import is_blank
+from ..core.validation import is_blank
 
 
 def read_field(holder: object, name: str) -> Any:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from ..core.errors import InvalidInputError
 from ..core.scopes import check_scope
-from ..core.values import is_blank
+from ..core.validation import is_blank
 from .run import Run, read_field
 
 

@@ -8,7 +8,7 @@ from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
 from ..core.errors import InvalidInputError
-from .conversation import Messages, claimed_ids, newest_request, turn_start
+from .conversation import Messages, newest_request, turn_message_ids, turn_start
 from .run import Run, read_field
 
 _ADD_THE_KEY = "Extend SlowaveState, or add `memory: dict` to it."
@@ -47,7 +47,7 @@ def _is_for_an_earlier_turn(run: Run) -> bool:
     request = newest_request(run.messages)
     if not (request and run.memory.get("committed")):
         return False
-    return run.messages[request[-1]].id not in claimed_ids(run.memory)
+    return run.messages[request[-1]].id not in turn_message_ids(run.memory)
 
 
 def read_memory_channel(run: Run) -> object:

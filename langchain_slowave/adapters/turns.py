@@ -9,9 +9,9 @@ from typing_extensions import TypedDict
 
 from ..core.errors import InvalidInputError, UnavailableError
 from ..core.limits import MAX_TEXT_CHARS
-from ..core.values import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked
+from ..core.validation import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked
 from ..core.vocabulary import DocumentName, Mode, Outcome
-from ..engine.slowave import Slowave
+from ..slowave import Slowave
 from . import conversation
 from .binding import Scopes
 from .conversation import Messages

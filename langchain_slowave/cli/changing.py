@@ -45,7 +45,7 @@ def remember(
     stored = memory.remember(
         _text_or_input(content),
         scope=scope,
-        type=claim_type,
+        type=claim_type,  # type: ignore[arg-type]
         importance=importance,
         summary=summary,
         occurred_at=occurred_at,

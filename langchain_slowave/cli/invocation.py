@@ -15,8 +15,8 @@ from ..core.errors import InvalidInputError, NotFoundError
 from ..core.results import MemoryDetail
 from ..core.scopes import check_scope
 from ..core.settings import Settings
-from ..engine.slowave import DEFAULT_PATH, Slowave
-from ..storage.layout import MARKER
+from ..slowave import DEFAULT_PATH, Slowave
+from ..storage.marker import MARKER
 from .output import Output
 
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")

@@ -52,7 +52,7 @@ def list_memories(
         limit = _TABLE_ROWS
     found = run.reading(scope).memories(
         scope=scope,
-        types=types,
+        types=types,  # type: ignore[arg-type]
         include_retired=everything,
         limit=None if limit is None else limit + 1,
         offset=offset,

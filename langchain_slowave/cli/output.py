@@ -15,10 +15,10 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..core.errors import SlowaveError
+from ..core.results import Progress
 from ..display.tables import Cell, Table
 from ..display.text import one_line, visible
-from ..engine.escaping import json_line
-from ..engine.maintenance import Progress
+from ..text.escaping import json_line
 
 _PIPED_WIDTH = 160
 _LABEL_CHARS = 40

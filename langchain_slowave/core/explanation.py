@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from .notebook import Drawable
 from .results import RecalledMemory
 
 
@@ -38,14 +39,9 @@ class ExplainedMemory(RecalledMemory):
     left_out: Literal["limit", "budget", "floor", "repeat"] | None = None
 
 
-class Explanation(BaseModel):
+class Explanation(Drawable):
     task: str
     scope: str
     cue: list[CueWord]
     memories: list[ExplainedMemory]
     near_misses: list[ExplainedMemory]
-
-    def _repr_html_(self) -> str:
-        from ..display.markup import explanation_html
-
-        return explanation_html(self)

@@ -1,14 +1,18 @@
 """What a scope's log holds. A scope's state is these entries, applied in order.
 
-An entry whose id is already in the log supersedes the earlier one.
+Entries never change. One whose id is already in the log supersedes the earlier one.
 """
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from .fields import fields_where, ruled, rules_of
+from .limits import MAX_LINKS, MAX_TEXT_CHARS
+from .validation import Label, Moment, OneToFive, SmallJson, Text, clean_text
 from .vocabulary import (
     DocumentName,
     MemoryType,
@@ -22,27 +26,46 @@ from .vocabulary import (
     VerificationStatus,
 )
 
+USUAL_IMPORTANCE = 3
+TICK = timedelta(microseconds=1)
+"""Entries of one write are this far apart, which keeps their order."""
 
-@dataclass(slots=True, kw_only=True)
+# These bounds keep any one imported entry within a single transaction.
+_Ids = Annotated[tuple[Annotated[Label, Field(max_length=64)], ...], Field(max_length=100_000)]
+_Links = Annotated[tuple[Label, ...], Field(max_length=MAX_LINKS * MAX_LINKS)]
+# It joins a procedure's other fields, so it may be somewhat longer than they are allowed to be.
+_ProcedureText = Annotated[
+    str,
+    Field(max_length=3 * MAX_TEXT_CHARS),
+    BeforeValidator(lambda text: clean_text(text) if isinstance(text, str) else text),
+]
+
+
+def _revising(name: str) -> Any:
+    """A revision's field, which follows the rules of the memory's."""
+    return ruled(None, **vars(rules_of(Memory)[name]) | {"revises": True})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BaseEntry:
-    id: str
-    created_at: datetime
-    content: str = ""
-    trace: bytes = b""
+    id: str = ruled(refers=True)
+    created_at: datetime = ruled(check=Moment)
+    content: str = ruled("", check=Text, quotes=True)
+    trace: bytes = ruled(b"", internal=True)
     """What the encoder and the word rules made of `content`; opaque outside `activation`."""
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Memory(BaseEntry):
     """A claim, a recorded message or a session's summary."""
 
     kind: Literal["memory"] = "memory"
     type: MemoryType = "fact"
-    occurred_at: datetime | None = None
-    expires_at: datetime | None = None
-    importance: int = 3
-    summary: str | None = None
-    metadata: dict[str, Any] | None = None
+    occurred_at: datetime | None = ruled(None, check=Moment)
+    expires_at: datetime | None = ruled(None, check=Moment)
+    importance: int = ruled(USUAL_IMPORTANCE, check=OneToFive)
+    summary: str | None = ruled(None, check=Text, quotes=True)
+    metadata: dict[str, Any] | None = ruled(None, check=SmallJson)
 
     source_kind: SourceKind = "application"
     integration: str | None = None
@@ -51,30 +74,30 @@ class Memory(BaseEntry):
     session_id: str | None = None
     continuity_id: str | None = None
 
-    previous: str | None = None
+    previous: str | None = ruled(None, refers=True)
     """The previous message of the thread, or the previous claim of the session."""
-    links: tuple[str, ...] = ()
-    replaces: str | None = None
+    links: tuple[str, ...] = ruled((), check=_Links, refers=True)
+    replaces: str | None = ruled(None, refers=True)
 
     thread_id: str | None = None
     message_key: str | None = None
     role: Role | None = None
     speaker: str | None = None
-    echo_of: str | None = None
+    echo_of: str | None = ruled(None, refers=True)
     """The memory that this message only repeats or asks for, and which stands in for it."""
 
     status: TaskStatus | None = None
-    priority: int | None = None
+    priority: int | None = ruled(None, check=OneToFive)
     assigned_to: str | None = None
-    done_when: str | None = None
+    done_when: str | None = ruled(None, check=Text)
 
     outcome: Outcome | None = None
-    goal: str | None = None
+    goal: str | None = ruled(None, check=Text, quotes=True)
     verification_status: VerificationStatus | None = None
-    verification_summary: str | None = None
+    verification_summary: str | None = ruled(None, check=Text, quotes=True)
 
-    retired: Annotated[bool, Field(exclude=True)] = False
-    """Set by a later `Retirement`; never stored on the memory itself."""
+    retired: Annotated[bool, Field(exclude=True)] = ruled(False, internal=True)
+    """True only on a scope's current copy of a memory, after a `Retirement`. It is never stored."""
 
     @property
     def when(self) -> datetime:
@@ -98,63 +121,64 @@ class Memory(BaseEntry):
         return self.expires_at is not None and self.expires_at <= now
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Procedure(BaseEntry):
     """A method that a session committed. `content` is the text that it is found by."""
 
     kind: Literal["procedure"] = "procedure"
+    content: str = ruled("", check=_ProcedureText, quotes=True)
     session_id: str
-    goal: str
-    summary: str
-    context: str | None = None
-    steps: tuple[str, ...] = ()
-    caveats: tuple[str, ...] = ()
+    goal: str = ruled(check=Text, quotes=True)
+    summary: str = ruled(check=Text, quotes=True)
+    context: str | None = ruled(None, check=Text, quotes=True)
+    steps: tuple[str, ...] = ruled((), check=tuple[Text, ...], quotes=True)
+    caveats: tuple[str, ...] = ruled((), check=tuple[Text, ...], quotes=True)
     outcome: Outcome
-    outcome_summary: str
+    outcome_summary: str = ruled(check=Text, quotes=True)
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Revision(BaseEntry):
     """New values for some of a memory's fields. None leaves a field as it is."""
 
     kind: Literal["revision"] = "revision"
-    target: str
-    importance: int | None = None
-    summary: str | None = None
-    expires_at: datetime | None = None
-    metadata: dict[str, Any] | None = None
-    links: tuple[str, ...] | None = None
-    source_kind: SourceKind | None = None
-    status: TaskStatus | None = None
-    priority: int | None = None
-    assigned_to: str | None = None
+    target: str = ruled(refers=True)
+    importance: int | None = _revising("importance")
+    summary: str | None = _revising("summary")
+    expires_at: datetime | None = _revising("expires_at")
+    metadata: dict[str, Any] | None = _revising("metadata")
+    links: tuple[str, ...] | None = _revising("links")
+    source_kind: SourceKind | None = _revising("source_kind")
+    status: TaskStatus | None = _revising("status")
+    priority: int | None = _revising("priority")
+    assigned_to: str | None = _revising("assigned_to")
     """Empty to unassign."""
-    done_when: str | None = None
-    outcome: Outcome | None = None
-    agent: str | None = None
+    done_when: str | None = _revising("done_when")
+    outcome: Outcome | None = _revising("outcome")
+    agent: str | None = _revising("agent")
     revived: bool = False
     session_id: str | None = None
     """The session that stated the claim again, if any. It is not copied to the memory."""
     continuity_id: str | None = None
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Retirement(BaseEntry):
     """Takes a memory out of retrieval and keeps it as history."""
 
     kind: Literal["retirement"] = "retirement"
-    target: str
-    replacement: str | None = None
-    copies: tuple[str, ...] = ()
+    target: str = ruled(refers=True)
+    replacement: str | None = ruled(None, refers=True)
+    copies: tuple[str, ...] = ruled((), check=_Ids, refers=True)
     """Recorded messages that go with it: the turn it was learned in, and its repeats."""
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Assessment(BaseEntry):
     """Feedback on a memory or procedure. `content` is the reason, `trace` the cue's signature."""
 
     kind: Literal["assessment"] = "assessment"
-    target: str
+    target: str = ruled(refers=True)
     retrieval_id: str
     continuity_id: str | None = None
     verdict: Literal[MemoryVerdict, ProcedureUse]
@@ -163,23 +187,24 @@ class Assessment(BaseEntry):
     """The target lives in a shared scope, which is never written."""
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class VaultDocument(BaseEntry):
     kind: Literal["document"] = "document"
+    content: str = ruled("", check=Text)
     name: DocumentName
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Erasure(BaseEntry):
     """Tells every worker to drop entries whose stored records are being blanked."""
 
     kind: Literal["erasure"] = "erasure"
-    targets: tuple[str, ...] = ()
-    message_keys: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ruled((), internal=True)
+    message_keys: tuple[str, ...] = ruled((), check=_Ids)
     """Keeps forgotten messages from coming back when their thread is recorded again."""
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Seal(BaseEntry):
     """Ends a log whose entries were re-embedded into another collection."""
 
@@ -188,3 +213,15 @@ class Seal(BaseEntry):
 
 Entry = Memory | Procedure | Revision | Retirement | Assessment | VaultDocument | Erasure | Seal
 TaggedEntry = Annotated[Entry, Field(discriminator="kind")]
+
+
+E = TypeVar("E", bound=BaseEntry)
+
+
+def with_quotes_changed(entry: E, change: Callable[[str], str]) -> E:
+    """The entry with `change` applied to every text that may quote a memory."""
+    changed: dict[str, Any] = {}
+    for name in fields_where(type(entry), "quotes"):
+        if value := getattr(entry, name):
+            changed[name] = change(value) if isinstance(value, str) else tuple(map(change, value))
+    return replace(entry, **changed)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from .limits import MAX_LINKS
-from .values import (
+from .validation import (
     AnyCase,
     Label,
     Moment,

@@ -1,10 +1,12 @@
 """What the engine's methods return. The briefing keeps `session_start`'s camelCase names."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from .notebook import Drawable
 from .vocabulary import (
     DocumentName,
     MemoryType,
@@ -70,16 +72,11 @@ class ScopeWarning(BaseModel):
     """The other scope, which the message names."""
 
 
-class WorkingSet(BaseModel):
+class WorkingSet(Drawable):
     retrieval_id: str
     memories: list[RecalledMemory]
     procedures: list[RecalledProcedure]
     more_available: bool
-
-    def _repr_html_(self) -> str:
-        from ..display import markup, tables
-
-        return markup.tables_html(tables.working_set_tables(self))
 
 
 class Activation(WorkingSet):
@@ -122,17 +119,12 @@ class RecentAgent(BaseModel):
     lastSummary: str | None = None
 
 
-class Briefing(BaseModel):
+class Briefing(Drawable):
     sessionContext: SessionContext
     vaults: list[Vault]
     recentAgents: list[RecentAgent]
-    documents: dict[DocumentName, str] = {}
+    documents: dict[DocumentName, str] = Field(default_factory=dict)
     queryResults: list[RecalledMemory] | None = None
-
-    def _repr_html_(self) -> str:
-        from ..display import markup, tables
-
-        return markup.tables_html(tables.briefing_tables(self))
 
 
 class HistoryEvent(BaseModel):
@@ -213,3 +205,7 @@ class HealthReport(BaseModel):
     problems: list[str]
     """What is still wrong."""
     repaired: list[str]
+
+
+Progress = Callable[[str, int, int], None]
+"""Called with a scope, how much of the work on it is done, and how much there is."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..core.explanation import ExplainedMemory, Explanation, LinkGain, WordMatch
-from ..core.words import content_terms
+from ..text.words import content_terms
 from .tables import Cell, Table, about
 from .text import day, one_line, said
 

@@ -3,8 +3,8 @@
 from datetime import datetime, time
 
 from ..core.results import MemoryView
-from ..engine.escaping import CONTROLS
-from ..engine.threads import opening_of
+from ..text.escaping import CONTROLS
+from ..text.shortening import opening_of
 
 
 def visible(text: str) -> str:

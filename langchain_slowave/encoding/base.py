@@ -48,7 +48,7 @@ class Encoder(Protocol):
 
     def encode(self, texts: Sequence[str], *, as_query: bool = False) -> list[Encoded]: ...
 
-    def probe(self, text: str) -> Vectors:
+    def pooled_vector(self, text: str) -> Vectors:
         """The pooled vector of one document."""
         return self.encode([text])[0].pooled
 

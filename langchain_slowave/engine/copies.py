@@ -4,22 +4,17 @@ from collections.abc import Iterable
 from functools import cache
 
 from ..core.records import Memory, Revision
-from ..core.words import content_terms
-from .state import ScopeState
+from ..text import english
+from ..text.words import content_terms
+from .state.scope_state import ScopeState
 
-_FILLER = (
-    "user assistant okay ok sure yes yeah got noted note remember remembered recall remind saved "
-    "save stored told tell said say mentioned earlier before previously know keep mind thanks "
-    "thank great right course record memory based according understood will please "
-    "anything else help let need absolutely certainly definitely indeed currently still memories"
-)
 _LEAST_COVERAGE = 0.6
 _MOST_NEW_TERMS = 2
 
 
 @cache
 def _filler_terms() -> frozenset[str]:
-    return frozenset(content_terms(_FILLER))
+    return frozenset(content_terms(english.FILLER))
 
 
 def telling_terms(text: str) -> set[str]:
@@ -52,7 +47,7 @@ def repeats_of(state: ScopeState, memory: Memory, *, exactly: bool = False) -> l
     # Stems are not always prefixes of their words, but their first letters are.
     hints = [term[:3] for term in original]
     found = []
-    for message in state.messages.values():
+    for message in map(state.memory, state.messages.values()):
         if message is memory or (message.role == "human" and not memory.is_claim):
             continue
         if message.echo_of != memory.id and not could_repeat(message.content, memory.content):
@@ -77,7 +72,7 @@ def copies_of(state: ScopeState, memory: Memory) -> tuple[str, ...]:
         written
         for session_id in sessions
         if session_id is not None and memory.is_claim
-        for written in state.written_in.get(session_id, ())
+        for written in state.written_in(session_id)
         if written.type == "message"
     ]
     return tuple(sorted({message.id for message in [*turns, *repeats_of(state, memory)]}))

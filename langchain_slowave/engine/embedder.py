@@ -12,7 +12,9 @@ from ..core.records import Memory, Procedure
 from ..encoding import Encoder
 
 # An embedder is known by what it does, so renaming, moving or wrapping one changes nothing.
-_PROBE = "On 3 May the team moved its billing database to a replica in Lisbon, and nobody noticed."
+_FINGERPRINT_TEXT = (
+    "On 3 May the team moved its billing database to a replica in Lisbon, and nobody noticed."
+)
 _FINGERPRINT_VALUES = 96
 # int8 models differ by less than this between processors; different models by far more.
 _SAME_EMBEDDER_COSINE = 0.97
@@ -36,7 +38,7 @@ class Embedder:
     @cached_property
     def header(self) -> Header:
         """The header of a new store that uses this embedder."""
-        vector = self.encoder.probe(_PROBE)
+        vector = self.encoder.pooled_vector(_FINGERPRINT_TEXT)
         folded = np.bincount(np.arange(len(vector)) % _FINGERPRINT_VALUES, weights=vector)
         scaled = np.round(folded * 127 / (np.abs(folded).max() or 1)).astype(np.int8)
         kind = "tokens" if self.encoder.has_tokens else "pooled"
@@ -75,7 +77,5 @@ class Embedder:
             )
         self._accepted = header
 
-    def trace(self, entries: Sequence[Memory | Procedure]) -> None:
-        if entries:
-            for entry, trace in zip(entries, make_traces(self.encoder, entries), strict=True):
-                entry.trace = trace
+    def traces(self, entries: Sequence[Memory | Procedure]) -> list[bytes]:
+        return make_traces(self.encoder, entries)

@@ -9,10 +9,10 @@ from ..core.errors import InvalidInputError
 from ..core.ids import digest
 from ..core.limits import MAX_LABEL_CHARS, MAX_TEXT_CHARS
 from ..core.records import Memory
-from ..core.secrets import mask_secrets
-from ..core.values import clean_text, is_blank
+from ..core.validation import clean_text, is_blank
 from ..core.vocabulary import Role
-from .state import ScopeState
+from ..text.secrets import mask_secrets
+from .state.scope_state import ScopeState
 
 _UNRECORDED_ROLES = ("system", "developer", "tool", "function", "remove")
 
@@ -61,7 +61,7 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
 
 
 def recorded_pieces(state: ScopeState, key: str, after: int = 0) -> list[Memory]:
-    pieces = (state.messages.get(f"{key}.{n}") for n in count(after + 1))
+    pieces = (state.message(f"{key}.{n}") for n in count(after + 1))
     return [piece for piece in takewhile(bool, pieces) if piece]
 
 

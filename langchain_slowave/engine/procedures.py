@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ..activation import Query, rank
 from ..core.records import Assessment, Procedure
 from ..core.results import RecalledProcedure
-
-if TYPE_CHECKING:
-    from .views import ScopeView
+from .state.cache import ScopeView
 
 MOST_PROCEDURES = 3
 BUDGET_CHARS = 8000
@@ -20,7 +17,7 @@ _FIRST_TRIAL = {"success": 1.0, "partial": 0.6, "unknown": 0.5, "failure": 0.0}
 
 
 def choose_procedures(
-    views: Sequence["ScopeView"], query: Query, *, stretch: bool
+    views: Sequence[ScopeView], query: Query, *, stretch: bool
 ) -> tuple[list[RecalledProcedure], bool]:
     """Those that fit, and whether any was left out. `stretch` admits one past the budget."""
     holders = [view for view in views if view.state.procedures]
@@ -58,7 +55,7 @@ def _method(procedure: RecalledProcedure) -> object:
     return procedure.goal, procedure.summary, procedure.steps, procedure.caveats, procedure.outcome
 
 
-def _recalled(procedure: Procedure, holder: "ScopeView", caller: "ScopeView") -> RecalledProcedure:
+def _recalled(procedure: Procedure, holder: ScopeView, caller: ScopeView) -> RecalledProcedure:
     effects = [
         event.effect
         for view in {holder, caller}

@@ -1,25 +1,24 @@
 """One cue against a caller's scopes: the step that every kind of retrieval shares."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..activation import Hit, Query, ScopeIndex, make_cue, rank
+from ..core.background import in_background
 from ..core.records import Memory
 from ..core.results import RecalledMemory, RecalledProcedure
-from .claims import is_guarded
+from ..text.shortening import opening_of
+from .changes import is_guarded
 from .presenting import recalled_memory
 from .procedures import choose_procedures
 from .sessions import Retrieval
-from .threads import opening_of
+from .state.cache import ScopeView, catch_up, held_still
 from .workspace import Workspace
-
-if TYPE_CHECKING:
-    from .views import ScopeView
 
 DEFAULT_LIMIT = 8
 
@@ -38,7 +37,7 @@ class Found:
 
 @dataclass
 class Search:
-    views: Sequence["ScopeView"]
+    views: Sequence[ScopeView]
     query: Query
 
     @property
@@ -126,9 +125,16 @@ def searching(
 ) -> Iterator[Search]:
     now = datetime.now(UTC)
     cosine_offset = workspace.embedder.cosine_offset
-    asides: dict[str, Any] = {"goal": goal, "context": context, "previous_turn": previous_turn}
-    encode = partial(make_cue, workspace.embedder.encoder, text, now=now, **asides)
-    with workspace.reading_after(encode, scope, shared_scopes) as (cue, views):
+    encoder = workspace.embedder.encoder
+    with workspace.cache.borrow([scope, *shared_scopes]) as views, ExitStack() as stack:
+        look = partial(catch_up, views)
+        # A server is asked what is new while the cue is encoded.
+        finish_looking = look if views[0].log.looking_is_free else in_background(look).result
+        cue = make_cue(
+            encoder, text, now=now, goal=goal, context=context, previous_turn=previous_turn
+        )
+        finish_looking()
+        stack.enter_context(held_still(views))
         for view in views:
             workspace.embedder.require_match(view.log.header)
         state = views[0].state

@@ -1,22 +1,21 @@
-"""Sessions and retrievals, as notes in the ledger. No task or query text is kept."""
+"""Sessions and retrievals, as notes in the bookkeeping. No task or query text is kept."""
 
 import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from pybase64 import b64decode, b64encode_as_string
 
 from ..core.errors import NotFoundError
 from ..core.ids import digest, issued_at, new_retrieval_id, new_session_id, session_of
-from ..core.note import MOST_NOTE_TEXT_BYTES, Note
 from ..core.requests import Source
 from ..core.scopes import scope_key
-from ..core.secrets import mask_json
-from ..core.values import Label, Scope, checked
-from .threads import opening_of
-from .workspace import Engine, Workspace
+from ..storage.sessions.note import MOST_NOTE_TEXT_BYTES, Note
+from ..text.secrets import mask_json
+from ..text.shortening import opening_of
+from .workspace import Workspace
 
 _GOAL_CHARS = 1000
 # An id this young may still be on its way from the worker that issued it.
@@ -114,12 +113,12 @@ def note_agent(workspace: Workspace, scope: str, agent: str | None) -> None:
 
 
 def agents_seen(workspace: Workspace, scope: str) -> dict[str, float]:
-    notes = workspace.store.ledger.about(_agents_topic(scope))
+    notes = workspace.store.bookkeeping.about(_agents_topic(scope))
     return {json.loads(note.body)["agent"]: note.at for note in notes}
 
 
 def require_session(workspace: Workspace, scope: str, session_id: str) -> Session:
-    if (session := _find_session(workspace, scope, session_id)) is None:
+    if (session := find_session(workspace, scope, session_id)) is None:
         raise NotFoundError(
             f"This scope has no session {session_id!r}. Send the session_id that "
             "slowave_activate returned, or activate again."
@@ -130,7 +129,7 @@ def require_session(workspace: Workspace, scope: str, session_id: str) -> Sessio
 def require_retrieval(workspace: Workspace, scope: str, retrieval_id: str) -> Session:
     """The session that holds the retrieval."""
     session_id = session_of(retrieval_id)
-    session = session_id and _await(
+    session = session_id and await_session(
         workspace, scope, session_id, retrieval_id, lambda found: retrieval_id in found.retrievals
     )
     if not session:
@@ -141,27 +140,13 @@ def require_retrieval(workspace: Workspace, scope: str, retrieval_id: str) -> Se
     return session
 
 
-@checked
-def session_state(
-    self: Engine, session_id: Label, *, scope: Scope
-) -> Literal["open", "closed"] | None:
-    """Whether a session is open or closed; None if it was not issued for this scope."""
-    session = _find_session(self.workspace, scope, session_id)
-    return None if session is None else "closed" if session.closed else "open"
+def find_session(workspace: Workspace, scope: str, session_id: str) -> Session | None:
+    return await_session(
+        workspace, scope, session_id, session_id, lambda s: s.continuity_id is not None
+    )
 
 
-@checked
-def scope_of(self: Engine, session_id: Label) -> str | None:
-    """The scope that a session was issued for. Only for callers that may see every scope."""
-    session = _await(self.workspace, None, session_id, session_id, lambda s: bool(s.scope))
-    return session.scope if session else None
-
-
-def _find_session(workspace: Workspace, scope: str, session_id: str) -> Session | None:
-    return _await(workspace, scope, session_id, session_id, lambda s: s.continuity_id is not None)
-
-
-def _await(
+def await_session(
     workspace: Workspace,
     scope: str | None,
     session_id: str,
@@ -181,7 +166,7 @@ def _await(
 
 def _load(workspace: Workspace, scope: str | None, session_id: str) -> Session:
     session = Session(session_id, scope or "")
-    notes = workspace.store.ledger.about(session_id)
+    notes = workspace.store.bookkeeping.about(session_id)
     if scope is not None:
         notes = [note for note in notes if note.scope == scope_key(scope)]
     for note in notes:
@@ -205,7 +190,7 @@ def _note(
     note = Note(
         note_id, scope_key(scope), topic, time.time(), json.dumps(body, ensure_ascii=False), text
     )
-    workspace.store.ledger.add(note)
+    workspace.store.bookkeeping.add(note)
 
 
 def _agents_topic(scope: str) -> str:

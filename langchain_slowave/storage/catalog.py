@@ -8,9 +8,9 @@ from typing import Any
 
 from ..core.header import Header
 from ..core.scopes import family_key, scope_key
-from .backend import Backend, CollectionGone
+from .chroma.backend import Backend, CollectionGone
+from .chroma.files import COLLECTION_PREFIX
 from .format import FORMAT_VERSION, PAGE, check_format, cut_text, join_values
-from .surgery import COLLECTION_PREFIX
 
 STORE_COLLECTION = f"{COLLECTION_PREFIX}store"
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pybase64
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from ..core.errors import IncompatibleStoreError
 from ..core.records import Entry, TaggedEntry
@@ -100,7 +101,5 @@ def from_parts(parts: Sequence[Part]) -> Entry | None:
         content += part.document
         fields += join_values(part.metadata, _ENTRY_KEYS)
         trace += join_values(part.metadata, _TRACE_KEYS)
-    entry = ENTRY.validator.validate_json(fields)
-    entry.content = content
-    entry.trace = pybase64.b64decode(trace, validate=True)
-    return entry  # type: ignore[no-any-return]
+    payload = {"content": content, "trace": pybase64.b64decode(trace, validate=True)}
+    return ENTRY.validate_python(from_json(fields) | payload)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from ..core.header import Header
 from ..core.records import Entry, Erasure, Seal
 from ..core.scopes import family_key
-from .backend import Backend, CollectionGone
 from .catalog import Catalog, collection_name
+from .chroma.backend import Backend, CollectionGone
 from .transactions import Stored, Transactions, VectorOf
 
 _LOOKALIKE_SECONDS = 5.0
@@ -81,7 +81,8 @@ class ScopeLog:
 
     def try_append(self, entries: Sequence[Entry]) -> bool:
         """Append all the entries, or none if the log has changed since it was read."""
-        assert self.transactions is not None
+        if self.transactions is None:
+            return False
         with self._backend.exclusive():
             if self._generation is None and self._backend.stamp(self._family) != self._stamp:
                 return False

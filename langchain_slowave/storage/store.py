@@ -7,13 +7,13 @@ from pathlib import Path
 from chromadb.api import ClientAPI
 
 from ..core.settings import Settings
-from .backend import Backend, CollectionGone, claim_local_chroma
 from .catalog import STORE_COLLECTION, Catalog
-from .folder import open_folder
-from .ledger import Ledger
+from .chroma.backend import Backend, CollectionGone, guard_against_fork
+from .chroma.folder import open_folder
+from .chroma.server import Server
 from .log import ScopeLog
-from .notes import NOTES_COLLECTION, ChromaNotes, NoteTable, SqliteNotes
-from .server import Server
+from .sessions.bookkeeping import Bookkeeping
+from .sessions.tables import NOTES_COLLECTION, ChromaNotes, NoteTable, SqliteNotes
 from .transactions import Transactions, VectorOf
 
 _SECONDS_A_DAY = 86_400
@@ -37,11 +37,11 @@ class Store:
                 raise
         else:
             if "fastapi" not in place.get_settings().chroma_api_impl:
-                claim_local_chroma()
+                guard_against_fork()
             self.backend = Server(place, timeout)
             notes = ChromaNotes(self.backend)
         self.catalog = Catalog(self.backend)
-        self.ledger = Ledger(notes, settings.bookkeeping_days * _SECONDS_A_DAY)
+        self.bookkeeping = Bookkeeping(notes, settings.bookkeeping_days * _SECONDS_A_DAY)
 
     def log(self, scope: str, generation: int | None = None) -> ScopeLog:
         return ScopeLog(self.backend, scope, self._vector_of, generation)
@@ -54,7 +54,7 @@ class Store:
 
     def close(self) -> None:
         try:
-            self.ledger.close()
+            self.bookkeeping.close()
         finally:
             self.backend.close()
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import IncompatibleStoreError, InvalidInputError
 from ..core.records import Entry, Memory, Procedure
-from .backend import Backend, CollectionGone, T
+from .chroma.backend import Backend, CollectionGone, T
 from .format import ERASED_METADATA, PAGE, Part, check_format, from_parts, pages, to_parts
 
 VectorOf = Callable[[bytes], NDArray[np.float32]]
@@ -65,8 +65,8 @@ class Transactions:
         parts = [part for entry_parts in split for part in entry_parts]
         if len(parts) > PAGE:
             raise InvalidInputError(f"This write is past the limit of {PAGE} Chroma records")
-        claim = parts[0].metadata["txn"] = f"{secrets.token_hex(5)}:{len(parts)}"
-        record_ids = _record_ids(number, claim)
+        ticket = parts[0].metadata["txn"] = f"{secrets.token_hex(5)}:{len(parts)}"
+        record_ids = _record_ids(number, ticket)
         ids = iter(record_ids)
         stored = [
             Stored(entry, tuple(islice(ids, len(entry_parts))))
@@ -83,7 +83,7 @@ class Transactions:
             )
             return collection.get(ids=record_ids[:1], include=["metadatas"])["metadatas"]
 
-        if self._on(add, writes=True)[0]["txn"] == claim:
+        if self._on(add, writes=True)[0]["txn"] == ticket:
             return stored
         self.discard(record_ids[1:])
         return None
@@ -195,8 +195,8 @@ class Transactions:
         return self._backend.on(self.name, on_same_collection, writes=writes)
 
 
-def _record_ids(number: int, claim: str) -> list[str]:
-    nonce, _, count = claim.partition(":")
+def _record_ids(number: int, ticket: str) -> list[str]:
+    nonce, _, count = ticket.partition(":")
     return [str(number), *(f"{number}.{nonce}.{place}" for place in range(1, int(count)))]
 
 

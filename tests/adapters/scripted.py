@@ -92,6 +92,12 @@ def contents(working_set):
     return [item["content"] for item in working_set["memories"]]
 
 
+def matched(working_set):
+    """What the cue found, without what any new conversation is reminded of."""
+    found = working_set["memories"]
+    return [item["content"] for item in found if item["pathway"] != "context_reinstatement"]
+
+
 def bytes_on_disk(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 

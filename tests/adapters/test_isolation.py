@@ -30,7 +30,7 @@ from .scripted import (
     Tools,
     calls,
     chat_graph,
-    contents,
+    matched,
     on_thread,
     says,
     scripted,
@@ -72,7 +72,7 @@ def test_context_configurable_state_and_callables_reach_the_same_memories(embedd
     )
     for scope, state, run in [*ways_to_name("ana"), function]:
         graph = chat_graph(embedded, schema=UserState, scope=scope, record=False)
-        assert VEGAN in contents(graph.invoke(says(DINNER) | state, **run)["memory"])
+        assert VEGAN in matched(graph.invoke(says(DINNER) | state, **run)["memory"])
 
 
 @pytest.mark.parametrize("user", [None, "", "  ", True, ["ana"]])

@@ -35,6 +35,7 @@ from .scripted import (
     bytes_on_disk,
     chat_graph,
     contents,
+    matched,
     on_thread,
     says,
     scripted,
@@ -61,6 +62,9 @@ def test_a_later_thread_recalls_an_earlier_one(memory, saved):
     assert (first["memory_state"], first["scope"]) == ("cold_start", SCOPE)
     result = graph.invoke(says(DINNER), on_thread("tuesday"))
     assert VEGAN in blocks(model.prompts[-1])[0]
+    assert matched(result["memory"]) == [VEGAN]
+    unrelated = graph.invoke(says("Compute 17 times 23"), on_thread("wednesday"))
+    assert matched(unrelated["memory"]) == []
     assert blocks(result["messages"]) == []
     assert json.loads(json.dumps(result["memory"])) == result["memory"]
 
@@ -182,7 +186,7 @@ def test_only_the_text_of_content_blocks_is_used(embedded):
 def test_a_very_long_message_is_cued_on_and_recorded_in_pieces(embedded):
     embedded.remember(VEGAN, scope=SCOPE)
     result = chat_graph(embedded).invoke(says(f"Hello.{' ' * 110_000}Is the user vegan?"))
-    assert VEGAN in contents(result["memory"])
+    assert VEGAN in matched(result["memory"])
     assert any(text.endswith("Is the user vegan?") for text in stored(embedded, type="message"))
 
 
@@ -253,5 +257,5 @@ async def test_a_first_call_that_is_async_never_blocks_the_loop(tmp_path):
         result = await agent.ainvoke(says(DINNER))
         documents = await SlowaveRetriever(memory=memory, scope=SCOPE).ainvoke("vegan")
     memory.close()
-    assert VEGAN in contents(result["memory"])
+    assert VEGAN in matched(result["memory"])
     assert documents[0].page_content == VEGAN

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from langchain_slowave import InvalidInputError
-from langchain_slowave.core.secrets import mask_secrets
+from langchain_slowave.text.secrets import mask_secrets
 from tests.support import SCOPE, contents, ids
 
 

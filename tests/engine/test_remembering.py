@@ -4,8 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from langchain_slowave import ForbiddenError, InvalidInputError, NotFoundError
-from langchain_slowave.core.requests import Source
+from langchain_slowave import ForbiddenError, InvalidInputError, NotFoundError, Source
 from tests.support import SCOPE, contents, ids, run_worker
 
 TOOL = Source(source_kind="agent")

@@ -7,6 +7,7 @@ import numpy as np
 
 from langchain_slowave import OnnxEmbeddings
 from tests.servers import http_client
+from tests.support import files_holding
 
 
 @contextmanager
@@ -36,3 +37,16 @@ def count_right_vectors(place):
     nearest = (np.array(vectors) * expected).sum(axis=1)
     assert nearest.min() > 0.97
     return len(texts)
+
+
+def stored_text(place):
+    with raw_client(place) as client:
+        collections = client.list_collections()
+        return str([(c.metadata, c.get()) for c in collections])
+
+
+def holders_of(place, text):
+    """Where the text still is: in a folder's files, or in the records that a server gives out."""
+    if "path" in place:
+        return files_holding(place["path"], text)
+    return ["records"] * (text.lower() in stored_text(place).lower())

@@ -2,8 +2,8 @@ import pytest
 
 from langchain_slowave import IncompatibleStoreError, OnnxEmbeddings, UnavailableError
 from tests.storage.embedders import Plain
-from tests.storage.raw import raw_client, scope_collections
-from tests.support import SCOPE, contents, files_holding, ids
+from tests.storage.raw import holders_of, raw_client, scope_collections
+from tests.support import SCOPE, contents, ids
 
 
 def rotated(shift, **options):
@@ -55,8 +55,9 @@ def test_an_interrupted_reembedding_harms_nothing_and_resumes(place, memory, ope
         successor.reembed()
 
     memory.remember("Written meanwhile.", scope=SCOPE)
+    assert holders_of(place, "zebrafish")
     memory.forget(secret, scope=SCOPE)
-    assert files_holding(place.get("path", "/nonexistent"), "zebrafish") == []
+    assert holders_of(place, "zebrafish") == []
     expected = memory.memories(scope=SCOPE)
     embeddings.fails_on = None
     successor.reembed()

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
 from langchain_slowave import NotFoundError, Slowave
-from tests.storage.raw import count_right_vectors, raw_client
+from tests.storage.raw import count_right_vectors, holders_of, raw_client, stored_text
 from tests.support import SCOPE, contents, files_holding, ids
 
 
@@ -31,12 +31,6 @@ def fill(memory, scope, word):
     return found
 
 
-def stored_text(place):
-    with raw_client(place) as client:
-        collections = client.list_collections()
-        return str([(c.metadata, c.get()) for c in collections])
-
-
 @pytest.mark.parametrize("others", [0, 130])
 def test_purge_leaves_no_trace_of_one_user_and_all_of_the_rest(place, memory, others):
     users = {f"user:{word}@example.com": word for word in ("axolotl", "pangolin", "quokka")}
@@ -60,7 +54,7 @@ def test_purge_leaves_no_trace_of_one_user_and_all_of_the_rest(place, memory, ot
 
 @pytest.mark.parametrize("erase", ["purge", "forget"])
 def test_pending_bookkeeping_brings_nothing_back(place, memory, open_memory, monkeypatch, erase):
-    monkeypatch.setattr("langchain_slowave.storage.ledger._FLUSH_DELAY_SECONDS", 60)
+    monkeypatch.setattr("langchain_slowave.storage.sessions.bookkeeping._FLUSH_DELAY_SECONDS", 60)
     stored = memory.remember("I keep a pangolin.", scope=SCOPE).memory_id
     other = open_memory()
     other.activate("Pets", scope=SCOPE, task_context={"said": "I keep a pangolin."})
@@ -68,7 +62,7 @@ def test_pending_bookkeeping_brings_nothing_back(place, memory, open_memory, mon
     other.close()
     memory.close()
     assert "pangolin" not in stored_text(place)
-    assert files_holding(place.get("path", "/nonexistent"), "pangolin") == []
+    assert holders_of(place, "pangolin") == []
 
 
 def test_forget_erases_a_memory_and_what_quotes_it(place, memory):

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...core import vocabulary as words
-from ...core.values import between
+from ...core.validation import between
 from ..tools.lenient import Arguments, Choice, Choices, Many, Pairs
 
 SCOPE = "kind:id, e.g. project:my-repo"

@@ -8,7 +8,7 @@ from ...core.errors import InvalidInputError, NotFoundError
 from ...core.ids import is_continuity_id
 from ...core.requests import Source
 from ...core.scopes import check_scope, vault_id
-from ...engine.slowave import Slowave
+from ...slowave import Slowave
 from ..binding import Scopes
 from ..model_text import advice
 from ..run import Run

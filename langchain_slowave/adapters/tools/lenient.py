@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
 
-from ...core.values import AnyCase, is_blank
+from ...core.validation import AnyCase, is_blank
 
 T = TypeVar("T")
 

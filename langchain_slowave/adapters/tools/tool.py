@@ -10,7 +10,7 @@ from langgraph.prebuilt import ToolRuntime
 from pydantic import Field, ValidationError, create_model
 
 from ...core.errors import InvalidInputError, SlowaveError, UnavailableError
-from ...core.values import describe_problems, is_blank
+from ...core.validation import describe_problems, is_blank
 from ..model_text import advice, schemas
 from ..run import Run
 from .callers import Caller

@@ -6,7 +6,7 @@ from langchain_core.tools import BaseTool, BaseToolkit
 
 from ...core.errors import InvalidInputError
 from ...core.requests import Source
-from ...engine.slowave import Slowave
+from ...slowave import Slowave
 from ..binding import Binding, ScopeSpec, SharedScopes, check_engine
 from ..model_text import schemas
 from ..replies import source_of

@@ -1,0 +1,71 @@
+"""Fits a cue to the scopes that it will be matched against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..text.dates import Period
+from .index.arrays import Array, Found, largest, quantize
+from .index.scope_index import ScopeIndex
+from .query import Query
+
+_MOST_WORDS = 24
+"""Each is compared with every word of every candidate."""
+_RARITY_POWER = 1.2
+"""A little over 1, because the rare words of a request say most about it."""
+_PRIOR_ROWS = 20
+"""A scope's mean vector says little until the scope is about this large."""
+
+
+@dataclass(frozen=True, slots=True)
+class FittedCue:
+    """The cue's most telling words, and its pooled vectors as int8."""
+
+    places: Array
+    """Where the words are in the cue."""
+    keys: Array
+    signs: Array
+    shares: Array
+    """Each word's part of the cue. They sum to 1."""
+    holders: list[Found]
+    """For each index, the rows that hold each word of the cue."""
+    vectors: Array
+    """The cue's vectors less what the whole scope has in common, and then as they are."""
+    scales: Array
+    periods: list[Period]
+    today: int
+
+
+def rarity(holders: Array, rows: int) -> Array:
+    """Inverse document frequency, scaled so that a term held by one row has 1."""
+    scaled: Array = np.log((rows + 1) / (holders + 0.5)) / np.log((rows + 1) / 1.5)
+    return scaled
+
+
+def fit_cue(indexes: Sequence[ScopeIndex], query: Query) -> FittedCue:
+    """All scopes are counted as one, so that their scores can be compared."""
+    cue = query.cue
+    rows = sum(len(index.rows) for index in indexes)
+    holders = [index.holders.find(cue.keys) for index in indexes]
+    counts = sum((found.counts for found in holders[1:]), holders[0].counts)
+
+    shares = cue.emphasis * rarity(np.maximum(counts, 1), rows + 2) ** _RARITY_POWER
+    held = counts > 0
+    # A long cue has words that are neither in the scope nor encoded. Nothing could match them.
+    places = largest(shares * (1 + held) * (held | cue.signs.any(axis=1)), _MOST_WORDS)
+    shares = shares[places].astype(np.float32)
+
+    common = sum(index.vector_sum for index in indexes) / (rows + _PRIOR_ROWS)
+    vectors, scales = quantize(np.concatenate([cue.pooled - common, cue.pooled]))
+    return FittedCue(
+        places,
+        cue.keys[places],
+        cue.signs[places],
+        shares / max(shares.sum(), 1e-9),
+        holders,
+        vectors,
+        scales.astype(np.float32),
+        cue.periods,
+        query.now.toordinal(),
+    )

@@ -1,0 +1,1 @@
+"""What a loaded scope holds, and the cache of those in use."""

@@ -1,0 +1,245 @@
+"""What a scope's log adds up to. It does no I/O, and can always be rebuilt from the entries."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, TypeGuard
+
+from ...activation import FeedbackTable, ScopeIndex
+from ...core.errors import NotFoundError
+from ...core.fields import fields_where
+from ...core.records import (
+    Assessment,
+    Entry,
+    Erasure,
+    Memory,
+    Procedure,
+    Retirement,
+    Revision,
+    VaultDocument,
+)
+from .sections import Sections
+from .threads import Thread
+
+_BYTES_PER_ENTRY = 1200
+
+ClaimKey = tuple[str, str, datetime | None]
+Event = Revision | Retirement | Assessment
+
+
+def claim_key(memory: Memory) -> ClaimKey:
+    return memory.content, memory.type, memory.occurred_at
+
+
+def is_searched(entry: Entry) -> TypeGuard[Memory | Procedure]:
+    """Whether the entry is found by its text, and so needs a trace."""
+    return isinstance(entry, Procedure) or (
+        isinstance(entry, Memory) and not entry.is_thread_summary
+    )
+
+
+class ScopeState:
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}
+        """As they stand in the log."""
+        self._clear()
+
+    def _clear(self) -> None:
+        self.memories: dict[str, Memory] = {}
+        """As they are now, after their revisions and retirements. Other tables hold their ids."""
+        self.procedures: dict[str, Procedure] = {}
+        """By the session that committed each."""
+        self._commits: dict[str, str] = {}
+        self.documents: dict[str, VaultDocument] = {}
+        self.history: dict[str, list[Event]] = defaultdict(list)
+        self.messages: dict[str, str] = {}
+        """By message key."""
+        self.forgotten_keys: set[str] = set()
+        self.threads: dict[str, Thread] = defaultdict(Thread)
+        self._written_in: dict[str, list[str]] = defaultdict(list)
+        self.conversations: OrderedDict[str, list[str]] = OrderedDict()
+        """What each wrote or used, the latest conversation last."""
+        self.agents: dict[str, datetime] = {}
+        """When each last wrote."""
+        self.feedback = FeedbackTable()
+        self.stale_shared: set[str] = set()
+        self._latest_conversation_at = datetime.min.replace(tzinfo=UTC)
+        self._retired: set[str] = set()
+        self._text_bytes = 0
+        self._indexes: dict[type, ScopeIndex] = {}
+        self._unindexed: dict[type, list[Memory | Procedure]] = {Memory: [], Procedure: []}
+        self._sections: Sections | None = None
+        self._claims: dict[ClaimKey, list[str]] = defaultdict(list)
+        self._unkeyed_claims: list[Memory] = []
+        self._changed_threads: set[str] = set()
+
+    @property
+    def nbytes(self) -> int:
+        return self._text_bytes + sum(index.nbytes for index in list(self._indexes.values()))
+
+    @property
+    def count(self) -> int:
+        """Memories that have not been retired."""
+        return len(self.memories) - len(self._retired)
+
+    def claims(self, key: ClaimKey) -> list[Memory]:
+        """Their table, like the indexes and the sections, is built when it is first needed."""
+        for memory in self._unkeyed_claims:
+            self._claims[claim_key(memory)].append(memory.id)
+        self._unkeyed_claims = []
+        return [self.memories[memory_id] for memory_id in self._claims.get(key, ())]
+
+    def message(self, key: str) -> Memory | None:
+        return self.memories.get(self.messages.get(key, ""))
+
+    def written_in(self, session_id: str) -> list[Memory]:
+        return [self.memories[memory_id] for memory_id in self._written_in.get(session_id, ())]
+
+    def commit_of(self, session_id: str) -> Memory | None:
+        return self.memories.get(self._commits.get(session_id, ""))
+
+    @property
+    def sections(self) -> Sections:
+        if self._sections is None:
+            self._sections = Sections(filter(self._is_briefed, self.memories.values()))
+        return self._sections
+
+    def index(self, of: type[Memory | Procedure]) -> ScopeIndex:
+        if of not in self._indexes:
+            self._indexes[of] = ScopeIndex()
+        if self._unindexed[of]:
+            self._indexes[of].extend([self.memories.get(e.id, e) for e in self._unindexed[of]])
+            self._unindexed[of] = []
+        return self._indexes[of]
+
+    def memory(self, memory_id: str) -> Memory:
+        if memory_id not in self.memories:
+            raise NotFoundError(
+                f"This scope has no memory {memory_id!r}. Use a memory_id that was returned for "
+                "it; memories from shared scopes can be read but not changed."
+            )
+        return self.memories[memory_id]
+
+    def apply(self, entries: Sequence[Entry]) -> None:
+        removed = False
+        for entry in entries:
+            superseded = self.entries.pop(entry.id, None)
+            removed |= superseded is not None and not isinstance(superseded, VaultDocument)
+            self.entries[entry.id] = entry
+            if isinstance(entry, Erasure):
+                removed |= any([self.entries.pop(target, None) for target in entry.targets])  # noqa: C419
+        # Removal is rare, so it starts afresh instead of undoing each table.
+        if removed:
+            self._clear()
+        self._fold(self.entries.values() if removed else entries)
+
+    def _fold(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._text_bytes += len(entry.content) + len(entry.trace) + _BYTES_PER_ENTRY
+            match entry:
+                case Memory():
+                    self._add_memory(entry)
+                case Procedure():
+                    self.procedures[entry.session_id] = entry
+                    self._unindexed[Procedure].append(entry)
+                case VaultDocument():
+                    self.documents[entry.name] = entry
+                case Erasure():
+                    self.forgotten_keys.update(entry.message_keys)
+                case Revision() | Retirement() | Assessment():
+                    self.history[entry.target].append(entry)
+                    self._apply_event(entry)
+        for thread_id in self._changed_threads:
+            if summary := self.threads[thread_id].summarize(self.memories):
+                self.memories[summary.id] = summary
+                self._update_sections(summary)
+        self._changed_threads.clear()
+
+    def _add_memory(self, memory: Memory) -> None:
+        if memory.id in self.memories:
+            return
+        self.memories[memory.id] = memory
+        if memory.agent is not None:
+            self.agents[memory.agent] = memory.created_at
+        if memory.thread_id is not None:
+            self._changed_threads.add(memory.thread_id)
+            if memory.type == "episode":
+                self.threads[memory.thread_id].summary_id = memory.id
+                return
+            self.threads[memory.thread_id].add(memory)
+        self._unindexed[Memory].append(memory)
+        self._update_sections(memory)
+        if memory.type == "episode":
+            self._add_commit(memory)
+            return
+        if memory.message_key is not None:
+            self.messages[memory.message_key] = memory.id
+        elif memory.is_claim:
+            self._unkeyed_claims.append(memory)
+        if memory.session_id is not None:
+            self._written_in[memory.session_id].append(memory.id)
+        self._note_in_conversation(memory.id, memory)
+
+    def _add_commit(self, episode: Memory) -> None:
+        if episode.session_id is not None:
+            self._commits[episode.session_id] = episode.id
+            turn = self.written_in(episode.session_id)
+            self._changed_threads.update(memory.thread_id for memory in turn if memory.thread_id)
+
+    def _apply_event(self, event: Event) -> None:
+        if isinstance(event, Assessment):
+            if event.verdict == "stale" and event.shared:
+                self.stale_shared.add(event.target)
+            elif event.effect is None and event.verdict in ("used", "irrelevant"):
+                self.feedback.add(event.target, event.verdict, event.trace)
+                if event.verdict == "used":
+                    self._note_in_conversation(event.target, event)
+            return
+        targets = (event.target, *event.copies) if isinstance(event, Retirement) else [event.target]
+        for logged in map(self.entries.get, targets):
+            if not isinstance(logged, Memory):
+                continue
+            # An edited memory stands later in the log than the events about it.
+            self._add_memory(logged)
+            memory = self.memories[logged.id] = after_event(event, self.memories[logged.id])
+            if isinstance(event, Revision):
+                self._note_in_conversation(memory.id, event)
+                if event.agent is not None:
+                    self.agents[event.agent] = memory.created_at
+            (self._retired.add if memory.retired else self._retired.discard)(memory.id)
+            if memory.thread_id is not None:
+                self._changed_threads.add(memory.thread_id)
+            if Memory in self._indexes and is_searched(memory):
+                self.index(Memory).update(memory)
+            self._update_sections(memory)
+
+    def _note_in_conversation(self, memory_id: str, cause: Memory | Revision | Assessment) -> None:
+        if (conversation := cause.continuity_id) is None:
+            return
+        is_new = conversation not in self.conversations
+        self.conversations.setdefault(conversation, []).append(memory_id)
+        if cause.created_at >= self._latest_conversation_at:
+            self._latest_conversation_at = cause.created_at
+            self.conversations.move_to_end(conversation)
+        elif is_new:
+            self.conversations.move_to_end(conversation, last=False)
+
+    def _is_briefed(self, memory: Memory) -> bool:
+        """An explicit commit stands in for the summary of the thread that it ended."""
+        return not (memory.is_thread_summary and memory.session_id in self._commits)
+
+    def _update_sections(self, memory: Memory | None) -> None:
+        if self._sections is not None and memory is not None:
+            if self._is_briefed(memory):
+                self._sections.put(memory)
+            else:
+                self._sections.drop(memory.id)
+
+
+def after_event(event: Revision | Retirement, memory: Memory) -> Memory:
+    if isinstance(event, Retirement):
+        return replace(memory, retired=True)
+    values = ((name, getattr(event, name)) for name in fields_where(Revision, "revises"))
+    changes: Any = {name: None if new == "" else new for name, new in values if new is not None}
+    return replace(memory, **changes, retired=memory.retired and not event.revived)

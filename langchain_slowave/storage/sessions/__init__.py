@@ -1,0 +1,1 @@
+"""Bookkeeping about sessions and retrievals. It is not memory, and it expires."""

@@ -1,0 +1,90 @@
+"""Every rule that holds only for English. Text in other languages does without them."""
+
+import re
+
+# Words
+
+STEMMER = "english"
+STOP_WORDS = """
+a about above after again all also am an and any are as at be because been before being below
+between both but by can cannot could did do does doing done down during each either else even
+ever few for from further get gets getting got had has have having he her here hers herself him
+himself his how i if in into is it its itself just let me might mine more most much must my
+myself no nor not now of off on once only onto or other our ours ourselves out over own per quite
+rather really same shall she should so some such than that the their theirs them themselves then
+there these they this those though through to too under until up upon us very via was we were
+what when where whether which while who whom whose why will with would yet you your yours
+yourself s t im ive dont didnt doesnt isnt cant thats u ur
+hey hi hello oh ok okay please pls thanks thank yeah yes yep sure wow lol haha um hmm btw
+"""
+ABBREVIATIONS = ("US", "IT")
+"""In capitals these are no stop words."""
+NEGATED_ENDINGS = ("n't", "n’t")
+CLITIC = re.compile(r"['’](?:s|m|d|re|ve|ll)$", re.IGNORECASE)
+NEGATION = re.compile(r"\b(?:not?|never|cannot|nor|without)\b|n['’]t\b", re.IGNORECASE)
+FILLER = (
+    "user assistant okay ok sure yes yeah got noted note remember remembered recall remind saved "
+    "save stored told tell said say mentioned earlier before previously know keep mind thanks "
+    "thank great right course record memory based according understood will please "
+    "anything else help let need absolutely certainly definitely indeed currently still memories"
+)
+ARTICLE = "the"
+NAME_JOINTS = (" ", " of ", " de ")
+FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE)
+
+# Requests
+
+POINTS_BACK = re.compile(
+    r"^\W*(?:and|also|but|what about|how about)\b"
+    r"|\b(?:it|that|those|them|they|he|she|him|her|ones?|there|again|instead|else)\b",
+    re.IGNORECASE,
+)
+# "Tell me a joke" and "how do I boil an egg" could come from anyone.
+PERSONAL = re.compile(
+    r"\b(?:my|mine|our|ours|we)\b|(?<!tell )(?<!give )(?<!show )\b(?:me|us)\b"
+    r"|(?<!do )(?<!can )(?<!should )\bi\b",
+    re.IGNORECASE,
+)
+POINTERS = "one first second third last next previous another thing instead tell"
+"""Words that pick something out of the previous turn, and say nothing themselves."""
+
+# Secrets
+
+SECRET_NAME = (
+    r"(?:pass(?:word|wd|phrase)|secret|(?:api|access|private|secret|account)[ _-]?key"
+    r"|(?:api|auth|access|refresh|session|bearer|bot)[ _-]?token|[_-]token)"
+)
+IS = "(?:is|was)"
+
+# Dates
+
+WEEKEND = "weekend"
+_MONTH_NAMES = (
+    "january|february|march|april|may|june|july|august|september|october|november|december"
+)
+MONTHS = [name[:3] for name in _MONTH_NAMES.split("|")]
+WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+UNIT_DAYS = {"day": 1, "night": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
+COUNTS = {"a": 1, "one": 1, "two": 2, "couple": 2, "three": 3, "few": 3, "four": 4, "five": 5}
+COUNTS |= {"six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
+NEAR_DAYS = {"yesterday": -1, "tomorrow": 1}
+STEPS = {"last": -1, "past": -1, "this": 0, "next": 1}
+
+_MONTH = rf"{_MONTH_NAMES}|{'|'.join(MONTHS)}|sept"
+_YEAR = r"(?:19|20)\d\d"
+_UNIT = "|".join(UNIT_DAYS)
+_SEASON = "|".join(SEASON_STARTS)
+DATE = re.compile(
+    r"(?<![\w/.-])(?:"
+    rf"(?P<iso_year>{_YEAR})[-/年](?P<iso_month>\d\d?)(?:[-/月](?P<iso_day>\d\d?))?(?!\d)"
+    r"|(?:(?P<lead>in|during|of|since|last|this|early|late|mid|from|until) )?"
+    rf"(?:(?:(?P<day_before>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})\b\.?"
+    rf"(?: (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?|(?P<season>{_SEASON})\b)"
+    rf"(?:(?:, ?| of | )(?P<year>{_YEAR})\b)?"
+    rf"|(?:in|during|of) (?P<whole_year>{_YEAR})(?![\w/-])"
+    r"|(?P<near>yesterday|today|tonight|tomorrow|this (?:morning|afternoon|evening))\b"
+    rf"|(?P<side>last|past|this|next) (?P<unit>{_UNIT}|{'|'.join(WEEKDAYS)})\b"
+    rf"|(?P<count>\d{{1,3}}|{'|'.join(COUNTS)}) (?:of )?(?P<ago>{_UNIT})s? (?:ago|back)\b"
+    r")"
+)

@@ -1,0 +1,91 @@
+"""Splits text in any language into terms: stems, identifiers and character pairs."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import Stemmer
+
+from . import english
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces do not mark where their words end.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
+)
+# `\w` lacks combining marks, without which Hebrew, Arabic and Indic words fall apart.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_RUN = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}]){{1,64}}"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|{_RUN}(?:(?:[-./:@'’]|_{{1,2}}){_RUN}){{0,15}}")
+_PART = re.compile(_RUN)
+_CAMEL_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_IDENTIFIER = re.compile(r"\w[_./@]+\w\w|[a-z]{2}[A-Z]|[^\W\d]-?\d|\d-\d")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CYRILLIC = re.compile("[\u0400-\u04ff]")
+
+# The commonest words of German, Spanish, French and Russian.
+_OTHER_STOP_WORDS = """
+der das und ist ein eine einen dem den des zu von auf fur mit im ich sie er es wir wie wo wer
+nicht sind el la los las un una y en de del que por para con le les et est du une je il
+и в во на с со по к у о об из за от до для не что как это где кто я мы он она они а но ли же
+"""
+_STOP_WORDS = frozenset(f"{english.STOP_WORDS} {_OTHER_STOP_WORDS}".split())
+
+
+class Term(NamedTuple):
+    stem: str
+    start: int
+    end: int
+    is_identifier: bool = False
+
+
+def find_terms(text: str) -> list[Term]:
+    """Every term in order. An identifier gives itself and then its parts."""
+    terms: list[Term] = []
+    for match in _WORD.finditer(text):
+        start, end = match.span()
+        if match[1]:
+            pairs = range(start, max(end - 1, start + 1))
+            terms += [Term(text[at : min(at + 2, end)], at, min(at + 2, end)) for at in pairs]
+        else:
+            for stem, first, last, is_identifier in _terms_of_word(match[0]):
+                terms.append(Term(stem, start + first, start + last, is_identifier))
+    return terms
+
+
+def content_terms(text: str) -> set[str]:
+    """What a text is about. A negation counts, since it turns a repeat into a denial."""
+    stems = {term.stem for term in find_terms(text)}
+    return stems | {"not"} if english.NEGATION.search(text) else stems
+
+
+@lru_cache(maxsize=1 << 15)
+def _terms_of_word(word: str) -> tuple[Term, ...]:
+    if word.lower().endswith(english.NEGATED_ENDINGS):
+        return ()
+    word = english.CLITIC.sub("", word)
+    parts = list(_PART.finditer(word))
+    whole = []
+    if _IDENTIFIER.search(word):
+        whole = [Term(_fold(word), 0, len(word), is_identifier=True)]
+        if word.isascii():
+            parts = list(_CAMEL_PART.finditer(word))
+    kept = [
+        part
+        for part in parts
+        if _fold(part[0]) not in _STOP_WORDS or part[0] in english.ABBREVIATIONS
+    ]
+    return (*whole, *(Term(_stem(_fold(part[0])), *part.span()) for part in kept))
+
+
+def _fold(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", word.casefold()))
+
+
+def _stem(word: str) -> str:
+    # A stemmer must not be shared between threads, and one with no cache is cheap to make.
+    stemmer = Stemmer.Stemmer("russian" if _CYRILLIC.match(word) else english.STEMMER, 0)
+    return str(stemmer.stemWord(word))
