@@ -48,7 +48,7 @@ def lowest(session: nox.Session) -> None:
     """The tests on the lowest version of each dependency that pyproject.toml allows."""
     project = PROJECT["project"]
     declared = [*project["dependencies"], *project["optional-dependencies"]["langchain"]]
-    pins = [re.sub(r">=([^,]+).*", r"==\1", requirement) for requirement in declared]
+    pins = [re.sub(r">=([^,;]+)[^;]*", r"==\1", requirement) for requirement in declared]
     session.install("-e", ".", *pins, *nox.project.dependency_groups(PROJECT, "test"))
     session.run("pytest", "-m", "not examples", *session.posargs)
 

@@ -7,12 +7,13 @@ Each hands its arguments to the verb of the same name, which checks them and doe
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from os import PathLike
 from typing import Any, Literal, TypeVar
 from uuid import UUID
 
 from .core.explanation import Explanation
+from .core.limits import PROFILE_CHARS
 from .core.requests import Source
 from .core.results import (
     Activation,
@@ -27,6 +28,7 @@ from .core.results import (
     Progress,
     Remembered,
     StoredMemory,
+    Turn,
     WorkingSet,
 )
 from .core.vocabulary import ClaimType, DocumentName, MemoryType, Mode, Outcome, TaskStatus
@@ -62,7 +64,7 @@ class SyncMethods:
         content: str,
         *,
         scope: str,
-        type: ClaimType = "fact",
+        type: ClaimType | None = None,
         session_id: str | None = None,
         occurred_at: When | None = None,
         importance: int | None = None,
@@ -78,13 +80,13 @@ class SyncMethods:
         Args:
             content: A statement that makes sense on its own.
             scope: Whose memory it is, as `kind:id`.
-            type: A `constraint` is put before the model on every turn.
+            type: `fact` by default. A `constraint` is put before the model on every turn.
             session_id: The session that it was learned in.
             occurred_at: When it happened, if not now.
             importance: From 1 to 5. The default is 3, or 4 for constraints and warnings.
             summary: Shown in briefings in place of its opening.
             links: Ids of related memories, over which activation spreads.
-            replaces: The id of the memory that this corrects.
+            replaces: The memory that this corrects. Its type, importance and metadata carry over.
             expires_at: After this it is kept but not shown.
             metadata: Your own JSON object, which comes back with the memory.
             source: Who is writing. The default is the application.
@@ -145,6 +147,8 @@ class SyncMethods:
         thread_id: ThreadKey | None = None,
         visible_message_ids: Sequence[str] = (),
         previous_turn: str | None = None,
+        speaker: str | None = None,
+        timezone: str | tzinfo | None = None,
     ) -> Activation:
         """Open a session and return the working set for a task.
 
@@ -160,6 +164,8 @@ class SyncMethods:
             thread_id: Names the conversation, in place of `continuity_id`.
             visible_message_ids: That thread's messages which the model can see already.
             previous_turn: Joins the cue if the task is too thin to stand alone.
+            speaker: Who is asking, where the scope holds several people's messages.
+            timezone: The user's, such as "Europe/Vienna". It decides which day today is.
         """
         return self._run(verbs.activate, locals())
 
@@ -180,7 +186,8 @@ class SyncMethods:
     ) -> WorkingSet:
         """Look something up. In a session, it also fetches the rest of a result that was cut.
 
-        `since` and `until` are inclusive. The other arguments are those of `activate`.
+        A memory's id as the query gives the whole of it. `since` and `until` are inclusive.
+        The other arguments are those of `activate`.
         """
         return self._run(verbs.recall, locals())
 
@@ -255,6 +262,37 @@ class SyncMethods:
         """
         return self._run(verbs.commit, locals())
 
+    def begin_turn(
+        self,
+        task: str | None,
+        *,
+        scope: str,
+        messages: Sequence[Any] = (),
+        thread_id: ThreadKey | None = None,
+        follows: str | None = None,
+        is_rewound: bool = False,
+        mode: Mode = "default",
+        include_documents: Sequence[DocumentName] | None = None,
+        profile_chars: int = PROFILE_CHARS,
+        most_chars: int = 8000,
+        agent: str | None = None,
+        shared_scopes: Sequence[str] = (),
+        cue: dict[str, Any] | None = None,
+    ) -> Turn:
+        """For adapters: `session_start`, `activate` and the lines of a block, in one call.
+
+        Args:
+            task: The request. With None, there is a briefing and no session.
+            messages: The LangChain messages that the model can see, which are not recalled.
+            follows: The session of the turn before, on this branch of the thread.
+            is_rewound: Whether the run began from a checkpoint that the caller chose.
+            profile_chars: About how much of claims, statements and replies to offer.
+            most_chars: The size of the whole block, which bounds the rules.
+            cue: Any of `activate`'s `initial_goal`, `continuity_id`, `task_context`, `limit`,
+                `previous_turn`, `speaker` and `timezone`.
+        """
+        return self._run(verbs.begin_turn, locals())
+
     def end_turn(
         self,
         session_id: str,
@@ -321,9 +359,39 @@ class SyncMethods:
         """Every scope that has been written to, sorted."""
         return self._run(verbs.scopes, locals())
 
-    def forget(self, memory_id: str, *, scope: str) -> Forgotten:
-        """Erase a memory with its history and its repeats, and cut it out of whatever quotes it."""
+    def forget(
+        self,
+        memory_id: str | Iterable[str],
+        *,
+        scope: str,
+        dry_run: bool = False,
+        session_id: str | None = None,
+        source: Source | None = None,
+    ) -> Forgotten:
+        """Erase memories or single statements for good, and return all that was erased or edited.
+
+        The fact also leaves the turn that it was learned in, the replies that drew on it, and its
+        exact copies. `dry_run` only lists that. `session_id` names a turn that asked for this, so
+        that its request is not recorded.
+        """
         return self._run(verbs.forget, locals())
+
+    def forget_where(
+        self,
+        *,
+        scope: str,
+        containing: str | None = None,
+        thread_id: ThreadKey | None = None,
+        before: When | None = None,
+        types: Collection[MemoryType] | None = None,
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Erase what meets all of the conditions that are given.
+
+        `containing` matches whole words in order, whatever their case. It takes a claim whole, and
+        from a message only the sentences that have those words.
+        """
+        return self._run(verbs.forget_where, locals())
 
     def purge(self, scope: str) -> None:
         """Erase everything of a scope: memories, procedures, feedback, documents and sessions."""

@@ -8,12 +8,14 @@ from __future__ import annotations
 import asyncio
 import inspect
 from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import tzinfo
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from .core.errors import InvalidInputError
 from .core.explanation import Explanation
+from .core.limits import PROFILE_CHARS
 from .core.requests import Source
 from .core.results import (
     Activation,
@@ -27,6 +29,7 @@ from .core.results import (
     Progress,
     Remembered,
     StoredMemory,
+    Turn,
     WorkingSet,
 )
 from .core.settings import Settings
@@ -95,7 +98,7 @@ class Slowave(SyncMethods):
         content: str,
         *,
         scope: str,
-        type: ClaimType = "fact",
+        type: ClaimType | None = None,
         session_id: str | None = None,
         occurred_at: When | None = None,
         importance: int | None = None,
@@ -160,6 +163,8 @@ class Slowave(SyncMethods):
         thread_id: ThreadKey | None = None,
         visible_message_ids: Sequence[str] = (),
         previous_turn: str | None = None,
+        speaker: str | None = None,
+        timezone: str | tzinfo | None = None,
     ) -> Activation:
         """`activate`, in a thread."""
         return await _in_thread(self.activate, locals())
@@ -241,6 +246,26 @@ class Slowave(SyncMethods):
         """`commit`, in a thread."""
         return await _in_thread(self.commit, locals())
 
+    async def abegin_turn(
+        self,
+        task: str | None,
+        *,
+        scope: str,
+        messages: Sequence[Any] = (),
+        thread_id: ThreadKey | None = None,
+        follows: str | None = None,
+        is_rewound: bool = False,
+        mode: Mode = "default",
+        include_documents: Sequence[DocumentName] | None = None,
+        profile_chars: int = PROFILE_CHARS,
+        most_chars: int = 8000,
+        agent: str | None = None,
+        shared_scopes: Sequence[str] = (),
+        cue: dict[str, Any] | None = None,
+    ) -> Turn:
+        """`begin_turn`, in a thread."""
+        return await _in_thread(self.begin_turn, locals())
+
     async def aend_turn(
         self,
         session_id: str,
@@ -302,9 +327,30 @@ class Slowave(SyncMethods):
         """`scopes`, in a thread."""
         return await _in_thread(self.scopes, locals())
 
-    async def aforget(self, memory_id: str, *, scope: str) -> Forgotten:
+    async def aforget(
+        self,
+        memory_id: str | Iterable[str],
+        *,
+        scope: str,
+        dry_run: bool = False,
+        session_id: str | None = None,
+        source: Source | None = None,
+    ) -> Forgotten:
         """`forget`, in a thread."""
         return await _in_thread(self.forget, locals())
+
+    async def aforget_where(
+        self,
+        *,
+        scope: str,
+        containing: str | None = None,
+        thread_id: ThreadKey | None = None,
+        before: When | None = None,
+        types: Collection[MemoryType] | None = None,
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """`forget_where`, in a thread."""
+        return await _in_thread(self.forget_where, locals())
 
     async def apurge(self, scope: str) -> None:
         """`purge`, in a thread."""

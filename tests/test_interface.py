@@ -38,7 +38,8 @@ async def test_an_async_twin_calls_an_override(tmp_path):
 
 
 def test_a_type_checker_is_told_the_types_of_claim():
-    assert "constraint" in get_args(get_type_hints(Slowave.remember)["type"])
+    choices, _ = get_args(get_type_hints(Slowave.remember)["type"])
+    assert "constraint" in get_args(choices)
 
 
 def test_every_export_loads_and_so_does_every_result():

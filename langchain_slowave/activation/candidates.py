@@ -1,10 +1,13 @@
 """Picks the few rows of a scope that are worth matching word by word."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .fitted_cue import FittedCue
-from .index.arrays import Array, Found, compare, largest
-from .index.scope_index import NO_ROW, TYPE_CODES, ScopeIndex
+from .index.arrays import Array, Found, Table, compare, largest
+from .index.entry_rows import TYPE_CODES
+from .index.scope_index import NO_ROW, ScopeIndex
 from .matching import date_match
 from .query import Query
 
@@ -19,26 +22,39 @@ _CLAIMS = 8
 
 _EXACT_WORDS = 0.7
 """Beside 1 for the pooled vectors. Any higher, and rows that only share words crowd in."""
-_DATE = 0.5
-"""A date counts for less here than in the final score, as a whole day of rows shares it."""
+
+
+class Candidates(NamedTuple):
+    rows: Array
+    returnable: Array
+    """For every row of the scope, whether it may be returned."""
+    meaning: Array
+    """For every statement of the scope, how close its pooled vector is to the cue's."""
+    rough: Array
+    """For every row of the scope, what exact words and dates give it."""
 
 
 def choose_candidates(
     index: ScopeIndex, query: Query, fitted: FittedCue, holders: Found
-) -> tuple[Array, Array]:
-    """The rows to match, and for every row of the scope whether it may be returned."""
+) -> Candidates:
     rows = index.rows
-    rough = _rough_scores(index, query, fitted, holders)
+    meaning, by_words = _meaning(index, fitted), _words_and_dates(index, query, fitted, holders)
+    is_split = len(index.statements) > len(rows)
+    rough = by_words + (
+        np.maximum.reduceat(meaning, rows["first_statement"]) if is_split else meaning
+    )
     current = rows["until"] > query.now.timestamp()
-    returnable = current & _passes_filters(index, query)
+    returnable = current & passes_filters(rows, query)
 
     # These are not returned, but what they are linked to may be.
     lenders = [(rows["replaced"] & ~current).nonzero()[0]] if index.replaced_by else []
-    if query.exclude:
-        excluded = index.all_rows_of(query.exclude)
+    if len(excluded := _excluded_rows(index, query)):
         returnable[excluded] = False
         lenders.append(excluded[current[excluded]])
     chosen = [some[largest(rough[some], _LENDERS)] for some in lenders]
+    if index.has_messages:
+        (eligible,) = returnable.nonzero()
+        returnable[eligible[older_copies(index, eligible, rows["wording"][eligible])]] = False
 
     rough[~returnable] = -np.inf
     best = _best_rows(index, rough, _CANDIDATES + 2 * query.limit)
@@ -50,7 +66,22 @@ def choose_candidates(
     leaders = best[largest(rough[best], _LEADERS)]
     near = neighbours(index, leaders).ravel()
     near = near[near != NO_ROW]
-    return np.unique(np.concatenate([*chosen, near[current[near]]])), returnable
+    chosen.append(near[current[near]])
+    return Candidates(np.unique(np.concatenate(chosen)), returnable, meaning, by_words)
+
+
+def older_copies(index: ScopeIndex, rows: Array, wordings: Array) -> Array:
+    """The places of messages whose words a claim, or a newer message, among these also has."""
+    ordered = np.sort(wordings)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(repeated):
+        return np.empty(0, np.intp)
+    (twins,) = (repeated.take(repeated.searchsorted(wordings), mode="clip") == wordings).nonzero()
+    is_message = index.is_message(rows[twins])
+    order = np.lexsort((index.rows["when"][rows[twins]], ~is_message, wordings[twins]))[:-1]
+    is_last = np.diff(np.sort(wordings[twins])) != 0
+    older: Array = twins[order[~is_last & is_message[order]]]
+    return older
 
 
 def neighbours(index: ScopeIndex, rows: Array) -> Array:
@@ -62,26 +93,40 @@ def neighbours(index: ScopeIndex, rows: Array) -> Array:
     return near
 
 
-def _rough_scores(index: ScopeIndex, query: Query, fitted: FittedCue, holders: Found) -> Array:
-    """A score for every row, from pooled vectors, exact words and dates."""
+def _meaning(index: ScopeIndex, fitted: FittedCue) -> Array:
     centred = len(fitted.vectors) // 2
-    dots = compare(fitted.vectors[:centred], index.rows["vector"], "dot")
-    rough: Array = (dots * fitted.scales[:centred, None]).max(axis=0) * index.rows["scale"]
+    dots = compare(fitted.vectors[:centred], index.statements["vector"], "dot")
+    meaning: Array = (dots * fitted.scales[:centred, None]).max(axis=0) * index.statements["scale"]
+    return meaning
+
+
+def _words_and_dates(index: ScopeIndex, query: Query, fitted: FittedCue, holders: Found) -> Array:
     words, holding = holders.pairs(fitted.places)
-    np.add.at(rough, holding >> 1, (_EXACT_WORDS * fitted.shares)[words])
+    scores = np.zeros(len(index.rows), np.float32)
+    np.add.at(scores, holding >> 1, (_EXACT_WORDS * fitted.shares)[words])
     if query.cue.periods:
-        rough += _DATE * query.weights.date * date_match(index, slice(None), fitted)
-    return rough
+        scores += query.weights.date * date_match(index, slice(None), fitted)
+    return scores
 
 
-def _passes_filters(index: ScopeIndex, query: Query) -> Array | bool:
+def _excluded_rows(index: ScopeIndex, query: Query) -> Array:
+    """Those that the caller named, and messages of which it can see every sentence."""
+    excluded = index.all_rows_of(query.exclude)
+    if not (query.visible and index.has_messages):
+        return excluded
+    seen = np.isin(index.statements["wording"], np.fromiter(query.visible, np.uint64))
+    whole = np.logical_and.reduceat(seen, index.rows["first_statement"])
+    return np.union1d(excluded, (whole & index.is_message(slice(None))).nonzero()[0])
+
+
+def passes_filters(rows: Table, query: Query) -> Array | bool:
     passes: Array | bool = True
     if query.types is not None:
-        passes &= np.isin(index.rows["type"], [TYPE_CODES.get(name, -2) for name in query.types])
+        passes &= np.isin(rows["type"], [TYPE_CODES.get(name, -2) for name in query.types])
     if query.since is not None:
-        passes &= index.rows["when"] >= query.since.timestamp()
+        passes &= rows["when"] >= query.since.timestamp()
     if query.until is not None:
-        passes &= index.rows["when"] <= query.until.timestamp()
+        passes &= rows["when"] <= query.until.timestamp()
     return passes
 
 

@@ -14,9 +14,8 @@ from ..encoding import Encoded, Encoder, Vectors, unit
 from ..text import english
 from ..text.dates import Period, find_periods
 from ..text.sentences import PASSAGE_CHARS, split_passages, split_sentences
-from ..text.words import Term, find_terms
+from ..text.words import Term, find_terms, stems_of, term_key
 from .index.arrays import Array
-from .index.passages import term_key
 from .index.traces import sign_bits
 
 _MOST_SENTENCES = 8
@@ -46,7 +45,8 @@ _NOT_ENCODED = 0.7
 """The sentences of a long task that were not chosen say less about the request."""
 
 _DIGIT = re.compile(r"\d")
-_POINTERS = {term.stem for term in find_terms(english.POINTERS)}
+_POINTERS = stems_of(english.POINTERS)
+_TALK_AND_TIME = stems_of(f"{english.TALK} {english.TIME_WORDS}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,8 +62,14 @@ class Cue:
     pooled: Vectors
     """One row, or one for each chosen sentence of a long task."""
     periods: list[Period]
+    names_only_a_time: bool
+    """As "What did we talk about yesterday?" does."""
     is_personal: bool
     """Whether it speaks of the asker's own affairs, of which the scope is likely to know."""
+    in_first_person: bool
+    asks_for_reply: bool
+    """Whether it is about something that the assistant said."""
+    asks_to_carry_on: bool
 
     @property
     def signature(self) -> bytes:
@@ -87,7 +93,11 @@ def make_cue(
     previous_turn: str | None = None,
 ) -> Cue:
     parts, rest = _read_task(task)
-    own = len(parts)
+    own, spoken = len(parts), " ".join(part.text for part in parts)
+    if english.YESTERDAY.search(spoken):
+        # It is matched as a date. As a word it would find what was said of another day.
+        parts, rest = _read_task(english.YESTERDAY.sub("then", task))
+        own = len(parts)
     if previous_turn and _is_thin(task, parts):
         text = " ".join(part.text for part in _read_task(previous_turn)[0])[:PASSAGE_CHARS]
         parts.append(_Part(text, find_terms(text), _PREVIOUS_TURN))
@@ -116,10 +126,16 @@ def make_cue(
         encoded = encoder.encode(["\n".join(part.text for part in parts)], as_query=True)
         pooled, encoded = encoded[0].pooled[None], encoded * len(parts)
 
-    spoken = " ".join(part.text for part in parts[:own])
     periods = find_periods(spoken, now.date())[:_MOST_PERIODS]
     return Cue(
-        *_words(parts, encoded, rest), pooled, periods, bool(english.PERSONAL.search(spoken))
+        *_words(parts, encoded, rest),
+        pooled,
+        periods,
+        names_only_a_time=bool(periods) and all(map(_is_talk_or_time, parts)),
+        is_personal=bool(english.PERSONAL.search(spoken)),
+        in_first_person=bool(english.FIRST_PERSON.search(spoken)),
+        asks_for_reply=bool(english.ASKS_FOR_REPLY.search(spoken)),
+        asks_to_carry_on=bool(english.ASKS_TO_CARRY_ON.search(spoken)),
     )
 
 
@@ -187,6 +203,10 @@ def _is_thin(task: str, parts: list[_Part]) -> bool:
     return not informative or (
         len(informative) <= _THIN_WORDS and bool(english.POINTS_BACK.search(task))
     )
+
+
+def _is_talk_or_time(part: _Part) -> bool:
+    return all(term.stem in _TALK_AND_TIME or term.stem.isdigit() for term in part.terms)
 
 
 def _values(value: object) -> Iterator[str]:

@@ -1,20 +1,19 @@
 """The numbers behind a ranking, from the same computation."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
 
-from ..core.explanation import CueWord, ExplainedMemory, LinkGain, WordMatch
+from ..core.explanation import CueWord, ExplainedMemory, LeftOut, LinkGain, WordMatch
 from ..core.results import RecalledMemory
 from ..text.sentences import PASSAGE_CHARS
-from .index.passages import read_passages, term_key
-from .index.scope_index import ScopeIndex
+from ..text.words import find_terms, term_key
 from .matching import term_distances
 from .query import Hit, Query
-from .scoring import ScoredScopes, score_scopes
-from .selection import Pick, picks, select
+from .ranking import Ranking
+from .scoring import ScoredScopes
+from .selection import Pick, picks
 
 _NEAR_MISSES = 5
 """Enough to see where the working set ended."""
@@ -25,46 +24,44 @@ _CLEAR_MATCH = 0.15
 
 
 def explain(
-    indexes: Sequence[ScopeIndex], query: Query, view: Callable[[Hit], RecalledMemory]
+    ranking: Ranking, view: Callable[[Hit], RecalledMemory]
 ) -> tuple[list[CueWord], list[ExplainedMemory], list[ExplainedMemory]]:
     """The cue's words, the working set, and the entries that came closest to it."""
-    scored = score_scopes(indexes, query)
-    if scored is None:
-        return [], [], []
-    words = [query.cue.words[place] for place in scored.fitted.places]
-    shares = scored.fitted.shares * (1 - scored.scale.meaning)
-    cue = [CueWord(word=words[at], weight=shares[at]) for at in scored.fitted.places.argsort()]
+    scored, query = ranking.scored, ranking.query
+    ordered, by_id = list(ranking.ordered), {pick.entry.id: pick for pick in ranking.picks}
+    cue, words = [], []
+    if scored is not None:
+        words = [query.cue.words[place] for place in scored.fitted.places]
+        shares = scored.fitted.shares * (1 - scored.scale.meaning)
+        cue = [CueWord(word=words[at], weight=shares[at]) for at in scored.fitted.places.argsort()]
+        below = (p for p in picks(scored, query, relevant=False) if p.entry.id not in by_id)
+        for pick in list(islice(below, _NEAR_MISSES)):
+            by_id[pick.entry.id] = pick
+            ordered.append((pick.hit(), "floor"))
 
-    def explained(pick: Pick) -> ExplainedMemory:
-        terms = {name: float(values[pick.place]) for name, values in pick.scope.terms.items()}
+    def explained(hit: Hit, left_out: LeftOut | None) -> ExplainedMemory:
+        matches = [WordMatch(cue_word=w, memory_word=w, strength=1) for w in hit.by_words]
+        links, terms = [], {"words": hit.score}
+        if scored is not None and hit.statement is not None:
+            pick = by_id[hit.entry.id]
+            matches = list(_matches(pick, hit, scored, words))
+            links = sorted(_links(pick, scored, words, query), key=lambda link: -link.gain)
+            terms = {name: float(values[pick.place]) for name, values in pick.scope.terms.items()}
+            terms = {name: value for name, value in (terms | pick.adjustments).items() if value}
         return ExplainedMemory(
-            **dict(view(pick.hit())),
-            matches=list(_matches(pick, scored, words)),
-            links=sorted(_links(pick, scored, words, query), key=lambda link: -link.gain),
-            terms={name: value for name, value in (terms | pick.adjustments).items() if value},
-            left_out=pick.left_out,
+            **dict(view(hit)), matches=matches, links=links, terms=terms, left_out=left_out
         )
 
-    above = select(scored, query)
-    seen = {pick.entry.id for pick in above}
-    below = (pick for pick in picks(scored, query, relevant=False) if pick.entry.id not in seen)
-    missed = [pick for pick in above if pick.left_out]
-    missed += [replace(pick, left_out="floor") for pick in islice(below, _NEAR_MISSES)]
-    missed.sort(key=lambda pick: -pick.score)
-    chosen = [explained(pick) for pick in above if not pick.left_out]
-    return cue, chosen, [explained(pick) for pick in missed[:_NEAR_MISSES]]
+    missed = sorted((pair for pair in ordered if pair[1]), key=lambda pair: -pair[0].score)
+    chosen = [explained(hit, None) for hit in ranking.hits]
+    return cue, chosen, [explained(*pair) for pair in missed[:_NEAR_MISSES]]
 
 
-def _matches(pick: Pick, scored: ScoredScopes, words: list[str]) -> Iterator[WordMatch]:
+def _matches(pick: Pick, hit: Hit, scored: ScoredScopes, words: list[str]) -> Iterator[WordMatch]:
     index = pick.scope.index
-    passages = read_passages(pick.entry.content, getattr(pick.entry, "speaker", None))
     # A trace keeps hashes alone, so the words are read from the text again.
-    spelling = {
-        term_key(term.stem): passage.text[term.start : term.end]
-        for passage in passages
-        if passage.start == index.rows["start"][pick.row]
-        for term, _ in passage.terms
-    }
+    text = f"{getattr(pick.entry, 'speaker', None) or ''} {pick.entry.content[slice(*hit.passage)]}"
+    spelling = {term_key(term.stem): text[term.start : term.end] for term in find_terms(text)}
     terms = index.rows["first_term"][pick.row] + np.arange(index.rows["terms"][pick.row])
     distances, _ = term_distances(index, terms, scored.fitted)
     closest = index.terms["key"][terms[distances.argmin(axis=1)]]

@@ -35,10 +35,14 @@ class FittedCue:
     scales: Array
     periods: list[Period]
     today: int
+    common: Array
+    """What the vectors of the whole scope have in common."""
 
 
 def rarity(holders: Array, rows: int) -> Array:
     """Inverse document frequency, scaled so that a term held by one row has 1."""
+    # A row that holds a word both as a name and not is counted twice.
+    holders = np.minimum(holders, rows)
     scaled: Array = np.log((rows + 1) / (holders + 0.5)) / np.log((rows + 1) / 1.5)
     return scaled
 
@@ -56,7 +60,8 @@ def fit_cue(indexes: Sequence[ScopeIndex], query: Query) -> FittedCue:
     places = largest(shares * (1 + held) * (held | cue.signs.any(axis=1)), _MOST_WORDS)
     shares = shares[places].astype(np.float32)
 
-    common = sum(index.vector_sum for index in indexes) / (rows + _PRIOR_ROWS)
+    statements = sum(len(index.statements) for index in indexes)
+    common = sum(index.vector_sum for index in indexes) / (statements + _PRIOR_ROWS)
     vectors, scales = quantize(np.concatenate([cue.pooled - common, cue.pooled]))
     return FittedCue(
         places,
@@ -68,4 +73,5 @@ def fit_cue(indexes: Sequence[ScopeIndex], query: Query) -> FittedCue:
         scales.astype(np.float32),
         cue.periods,
         query.now.toordinal(),
+        np.asarray(common),
     )

@@ -6,18 +6,16 @@ import numpy as np
 
 from .fitted_cue import FittedCue, rarity
 from .index.arrays import Array, largest, ranges
-from .index.passages import NAME, PHRASE
+from .index.reading import NAME, PHRASE
 from .index.scope_index import ScopeIndex
 from .query import Query
+from .updates import later_statements
 
 _MOST_EXPLICIT = 32
 """Bounds the work for a memory that the application has linked to everything."""
 _MOST_HOLDERS = 64
 """A term that more rows hold is a hub, and links nothing."""
 
-# Strengths, beside 1 for a name that the cue does not have.
-_IN_CUE = 0.4
-"""A subject that the cue names is matched directly, so a mention of it adds less."""
 _PHRASE = 1.5
 """Two words of one name, such as a first and last name, link more surely than one."""
 _COMMON_WORD = 0.2
@@ -53,7 +51,7 @@ def name_links(index: ScopeIndex, seeds: Array, fitted: FittedCue) -> tuple[Edge
     found = index.subjects.find(keys)
     wanted = (found.counts <= _MOST_HOLDERS).nonzero()[0]
     places, rows = found.pairs(wanted)
-    strength = rarity(found.counts, size) ** 0.5 * np.where(is_new, 1, _IN_CUE)
+    strength = rarity(found.counts, size) ** 0.5
     sources = wanted[places]
     mentions = Edges(owners[sources], rows, strength[sources] / index.rows["subject_terms"][rows])
 
@@ -92,6 +90,13 @@ def explicit_links(index: ScopeIndex, seeds: Array, query: Query) -> Edges | Non
             if entry_id != seed_id and is_current(entry_id):
                 found.append((place, index.rows_of(entry_id)[0], strength))
     return Edges(*map(np.array, zip(*found, strict=True))) if found else None
+
+
+def later_links(index: ScopeIndex, seeds: Array, fitted: FittedCue, is_open: Array) -> Edges:
+    """To rows that may have updated what a seed says."""
+    found = later_statements(index, index.statements_of(seeds), fitted.common, is_open)
+    owners = np.arange(len(seeds)).repeat(index.rows["statements"][seeds])
+    return Edges(owners[found.places], index.statements["row"][found.statements], found.strengths)
 
 
 def strongest_targets(links: list[Edges], pull: Array, is_open: Array, count: int) -> Array:

@@ -7,8 +7,8 @@ import numpy as np
 from ..core.weights import Weights
 from ..text.dates import Period
 from .fitted_cue import FittedCue
-from .index.arrays import Array, compare, ranges, weighted
-from .index.passages import SUBJECT
+from .index.arrays import Array, Table, compare, ranges, starts_of, weighted
+from .index.reading import SUBJECT
 from .index.scope_index import ScopeIndex
 
 _SAME_WORD = 0.7
@@ -24,9 +24,7 @@ _CHANCE_SIGNS = 0.05
 
 _VAGUER, _VAGUER_DAYS = 4, 8
 """A row that speaks of a period so much longer than the cue's, such as a year, is no match."""
-_DAY_SECONDS = 86_400
 _YEAR_DAYS = 365.2425
-_EPOCH_ORDINAL = 719_163
 _DAYS_TOLD_AFTER = 5.0
 """An event is often told some days after it, and seldom before."""
 
@@ -79,22 +77,35 @@ def fit_scale(matches: list[Match], fitted: FittedCue, weights: Weights) -> Scal
 
 
 def match_rows(index: ScopeIndex, rows: Array, fitted: FittedCue) -> Match:
-    counts = index.rows["terms"][rows]
-    terms = ranges(index.rows["first_term"][rows], counts)
-    distances, hits = term_distances(index, terms, fitted)
-    starts = counts.cumsum() - counts
     similarity = np.empty((len(rows), len(fitted.keys) + 1), np.float32)
-    similarity[:, :-1] = 1 - np.minimum.reduceat(distances, starts, axis=1).T / _unrelated(fitted)
+    similarity[:, :-1], named = match_words(index, index.rows, rows, fitted)
+    # A passage is as close to the cue as its closest statement.
+    cosines = match_meaning(index, index.statements_of(rows), fitted)
+    starts = starts_of(index.rows["statements"][rows])
+    similarity[:, -1], cosine = np.maximum.reduceat(cosines, starts, axis=1)
+    subject = np.minimum(named / np.maximum(index.rows["subject_terms"][rows], 1), 1)
+    return Match(rows, similarity, cosine, subject, date_match(index, rows, fitted))
 
-    dots = compare(index.rows["vector"][rows], fitted.vectors, "dot") * fitted.scales
-    centred, cosine = dots.reshape(len(rows), 2, -1).max(axis=2).T * index.rows["scale"][rows]
-    similarity[:, -1] = centred
 
+def match_meaning(index: ScopeIndex, statements: Array, fitted: FittedCue) -> Array:
+    """Two rows of cosines: without what the whole scope has in common, and with it."""
+    dots = compare(index.statements["vector"][statements], fitted.vectors, "dot") * fitted.scales
+    cosines: Array = dots.reshape(len(statements), 2, -1).max(axis=2).T
+    scaled: Array = cosines * index.statements["scale"][statements]
+    return scaled
+
+
+def match_words(
+    index: ScopeIndex, table: Table, chosen: Array, fitted: FittedCue
+) -> tuple[Array, Array]:
+    """For rows or statements: each cue word's closest word, and how many name the subject."""
+    counts = table["terms"][chosen]
+    terms, starts = ranges(table["first_term"][chosen], counts), starts_of(counts)
+    distances, hits = term_distances(index, terms, fitted)
+    closest = 1 - np.minimum.reduceat(distances, starts, axis=1).T / _unrelated(fitted)
     holders = starts.searchsorted(hits, side="right") - 1
     in_subject = index.terms["flags"][terms[hits]] & SUBJECT > 0
-    named = np.bincount(holders[in_subject], minlength=len(rows))
-    subject = named / np.maximum(index.rows["subject_terms"][rows], 1)
-    return Match(rows, similarity, cosine, subject, date_match(index, rows, fitted))
+    return closest, np.bincount(holders[in_subject], minlength=len(chosen))
 
 
 def term_distances(index: ScopeIndex, terms: Array, fitted: FittedCue) -> tuple[Array, Array]:
@@ -115,7 +126,7 @@ def date_match(index: ScopeIndex, rows: Array | slice, fitted: FittedCue) -> Arr
     """From 0 to 1: whether a row is dated in, or speaks of, a period that the cue names."""
     if not fitted.periods:
         return np.zeros(len(index.rows["when"][rows]), np.float32)
-    days = index.rows["when"][rows] // _DAY_SECONDS + _EPOCH_ORDINAL
+    days = index.rows["day"][rows]
     first, last = index.rows["first_day"][rows], index.rows["last_day"][rows]
     match = np.zeros(len(days), np.float32)
     for period in fitted.periods:

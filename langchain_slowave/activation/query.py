@@ -3,12 +3,15 @@
 from collections.abc import Set
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..core.records import Memory, Procedure
 from ..core.weights import Weights
+from ..text.sentences import Span
 from .cue import Cue
 from .feedback import FeedbackTable
+from .index.scope_index import ScopeIndex
+from .index.traces import NEEDS_CONTEXT
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +23,23 @@ class Query:
     feedback: FeedbackTable | None = None
     exclude: Set[str] = frozenset()
     """Ids not to return. They still pass activation to their neighbours."""
+    visible: Set[int] = frozenset()
+    """The wordings of sentences that the model can see, whose exact copies it does not need."""
+    speaker: str | None = None
+    """Who is asking, where several people share a scope."""
     types: Set[str] | None = None
     since: datetime | None = None
     until: datetime | None = None
     cosine_offset: float = 0.0
     """How much more alike this embedder finds unrelated texts than the default one does."""
+
+
+class Placed(NamedTuple):
+    """A statement within its entry."""
+
+    span: Span
+    wording: int
+    needs_context: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +49,15 @@ class Hit:
     """Which of the indexes holds it."""
     score: float
     pathway: Literal["direct", "associated"]
-    passage: str
+    passage: Span
+    statement: Placed | None = None
+    """The statement of the passage that fits the cue best; None if it was found by words alone."""
+    by_words: tuple[str, ...] = ()
+    """The words of the cue that it holds, if it was found by those alone."""
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
-    hits: list[Hit]
-    more: bool
-    """Relevant entries were left out for the limit or the character budget."""
+def placed(index: ScopeIndex, statement: int) -> Placed:
+    table = index.statements
+    span = int(table["start"][statement]), int(table["end"][statement])
+    needs_context = bool(table["flags"][statement] & NEEDS_CONTEXT)
+    return Placed(span, int(table["wording"][statement]), needs_context)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.records import USUAL_IMPORTANCE
-from .candidates import choose_candidates
+from ..text.words import stems_of, term_key
+from .candidates import Candidates, choose_candidates
 from .fitted_cue import FittedCue, fit_cue
 from .index.arrays import Array, weighted
 from .index.scope_index import ScopeIndex
@@ -50,6 +51,7 @@ class Scored:
     spreads: dict[str, Spread]
     terms: dict[str, Array]
     scores: Array
+    candidates: Candidates
     returnable: Array
     direct: Array
     """Whether it is relevant on its own evidence."""
@@ -62,6 +64,7 @@ class ScoredScopes:
     fitted: FittedCue
     scale: Scale
     scopes: list[Scored]
+    floor: float
 
 
 def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> ScoredScopes | None:
@@ -72,19 +75,21 @@ def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> ScoredScopes | 
     fitted = fit_cue([index for _, index in filled], query)
     matched = []
     for (origin, index), holders in zip(filled, fitted.holders, strict=True):
-        rows, returnable = choose_candidates(index, query, fitted, holders)
-        if returnable[rows].any():
-            matched.append((origin, index, match_rows(index, rows, fitted), returnable))
+        chosen = choose_candidates(index, query, fitted, holders)
+        if chosen.returnable[chosen.rows].any():
+            matched.append((origin, index, match_rows(index, chosen.rows, fitted), chosen))
     if not matched:
         return None
     scale = fit_scale([match for _, _, match, _ in matched], fitted, query.weights)
 
     floor = _floor(query, sum(len(index.entries) for _, index in filled))
     # The more clearly the cue belongs here, the more readily a weak match is shown.
-    evidence = np.concatenate([_evidence(match, fitted, query) for _, _, match, _ in matched])
+    evidence = np.concatenate([evidence_of(match, fitted, query) for _, _, match, _ in matched])
     best = float(np.sort(evidence)[-_BEST_FEW:].mean())
     bar = max(floor - _LEAN * max(best - floor, 0), _LEAST_BAR * floor)
-    return ScoredScopes(fitted, scale, [_score(*one, query, fitted, scale, bar) for one in matched])
+    return ScoredScopes(
+        fitted, scale, [_score(*one, query, fitted, scale, bar) for one in matched], floor
+    )
 
 
 def _floor(query: Query, size: int) -> float:
@@ -94,7 +99,7 @@ def _floor(query: Query, size: int) -> float:
     return query.weights.floor * min(chance, _MOST_CHANCE) * leaning
 
 
-def _evidence(match: Match, fitted: FittedCue, query: Query) -> Array:
+def evidence_of(match: Match, fitted: FittedCue, query: Query) -> Array:
     """How well a row fits the cue, in terms that do not depend on the other rows."""
     offset = query.cosine_offset
     cosine = (match.cosine - offset) / (1 - offset)
@@ -110,20 +115,22 @@ def _score(
     origin: int,
     index: ScopeIndex,
     match: Match,
-    returnable: Array,
+    candidates: Candidates,
     query: Query,
     fitted: FittedCue,
     scale: Scale,
     bar: float,
 ) -> Scored:
-    weights = query.weights
-    seeds = find_seeds(index, match, query, fitted, scale)
+    weights, returnable = query.weights, candidates.returnable
+    seeds = find_seeds(index, match, returnable, query, fitted, scale)
     if len(targets := seeds.targets(returnable, match.rows)):
         match = match.joined(match_rows(index, targets, fitted))
 
     # Squared, so that naming half of a subject counts for little.
     rows, named = match.rows, match.subject**2
     activation = scale.activation(match)
+    if query.cue.names_only_a_time:
+        activation *= match.dated[:, None]
     own = weighted(activation, scale.shares)
     current = index.rows["until"][rows] > query.now.timestamp()
     places = np.full(len(index.rows) + 1, -1, np.int32)
@@ -135,13 +142,15 @@ def _score(
     }
     terms = {"match": own, "subject": weights.subject * named * own}
     terms["date"] = weights.date * match.dated
+    if query.speaker and (query.cue.in_first_person or not named.any()):
+        terms["speaker"] = weights.speaker * own * is_about(index, rows, query.speaker)
     for kind, spread in spreads.items():
         terms[kind] = weighted(spread.arrivals(activation).max(axis=0), scale.shares)
     linked = seeds.spread(index.rows["owner"][rows], places, activation, scale.shares, weights)
     spreads |= linked.spreads
     terms |= linked.terms | _priors(index, rows, own, query)
 
-    direct = _evidence(match, fitted, query) >= bar
+    direct = evidence_of(match, fitted, query) >= bar
     relevant = direct | (linked.carrying & direct[seeds.places, None]).any(axis=0)
     if index.has_messages and weights.reply:
         # Neighbouring claims are often unrelated, but an answer belongs to its question.
@@ -149,7 +158,17 @@ def _score(
         relevant |= is_reply(index, rows) & (question >= 0) & direct[question]
     scores = np.add.reduce(list(terms.values()))
     return Scored(
-        origin, index, match, activation, spreads, terms, scores, returnable[rows], direct, relevant
+        origin,
+        index,
+        match,
+        activation,
+        spreads,
+        terms,
+        scores,
+        candidates,
+        returnable[rows],
+        direct,
+        relevant,
     )
 
 
@@ -165,5 +184,15 @@ def _priors(index: ScopeIndex, rows: Array, own: Array, query: Query) -> dict[st
         terms["first_person"] = (
             weights.first_person * table["first_person"][rows] * own * is_message
         )
-        terms["asking"] = -weights.asking / 255 * table["asking"][rows] * is_message
+        terms["asking"] = -weights.asking * table["asking"][rows] * is_message
+        terms["standing"] = weights.standing * table["standing"][rows] * own * is_message
     return terms
+
+
+def is_about(index: ScopeIndex, rows: Array, speaker: str) -> Array:
+    """Whether each row is the speaker's own, or opens with their name."""
+    keys = np.array(list(map(term_key, stems_of(speaker))), np.uint32)
+    _, holders = index.subjects.find(keys).pairs(np.arange(len(keys)))
+    about: Array = np.bincount(holders, minlength=len(index.rows))[rows] >= max(len(keys), 1)
+    speakers = [getattr(index.entry_at(row), "speaker", None) for row in rows.tolist()]
+    return np.where(index.is_message(rows), [one == speaker for one in speakers], about)

@@ -9,7 +9,7 @@ from ..core.weights import Weights
 from .fitted_cue import FittedCue
 from .index.arrays import Array, weighted
 from .index.scope_index import ScopeIndex
-from .links import Edges, explicit_links, name_links, strongest_targets
+from .links import Edges, explicit_links, later_links, name_links, strongest_targets
 from .matching import Match, Scale
 from .query import Query
 from .spreading import Spread
@@ -45,12 +45,13 @@ class Seeds:
     mentions: Edges
     shared: Edges
     explicit: Edges | None
+    later: Edges
 
     def targets(self, returnable: Array, matched: Array) -> Array:
         """The linked rows that are worth matching and were not candidates."""
         is_open = returnable.copy()
         is_open[matched] = False
-        links = [self.mentions, self.shared]
+        links = [self.mentions, self.shared, self.later]
         rows = strongest_targets(links, self.name_pull, is_open, _MOST_TARGETS)
         if self.explicit:
             rows = np.union1d(rows, self.explicit.rows[is_open[self.explicit.rows]])
@@ -67,6 +68,10 @@ class Seeds:
         by_name = mention * (weights.mention > 0) + sharing * (weights.shared_name > 0)
         links = {"mention": weights.mention * mention, "shared_name": weights.shared_name * sharing}
         carrying = by_name >= _CARRYING_LINK
+        if len(self.later.rows):
+            later = np.minimum(self.later.table(places, *shape), 1) * reach
+            links["later"] = weights.later * later
+            carrying |= later * (weights.later > 0) >= _CARRYING_LINK
         if self.explicit:
             stated = np.minimum(self.explicit.table(places, *shape), 1)
             links["explicit"] = weights.explicit * stated * self.pull[:, None]
@@ -89,7 +94,12 @@ class Seeds:
 
 
 def find_seeds(
-    index: ScopeIndex, match: Match, query: Query, fitted: FittedCue, scale: Scale
+    index: ScopeIndex,
+    match: Match,
+    returnable: Array,
+    query: Query,
+    fitted: FittedCue,
+    scale: Scale,
 ) -> Seeds:
     scores = weighted(scale.activation(match), scale.shares)
     scores += _NAMED_SUBJECT * match.subject**2 + query.weights.date * match.dated
@@ -99,4 +109,6 @@ def find_seeds(
     name_pull = pull * (index.rows["until"][rows] > query.now.timestamp())
     mentions, shared = name_links(index, rows, fitted)
     explicit = explicit_links(index, rows, query)
-    return Seeds(places, index.rows["owner"][rows], pull, name_pull, mentions, shared, explicit)
+    later = later_links(index, rows, fitted, returnable)
+    owners = index.rows["owner"][rows]
+    return Seeds(places, owners, pull, name_pull, mentions, shared, explicit, later)

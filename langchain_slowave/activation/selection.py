@@ -9,12 +9,10 @@ import numpy as np
 
 from ..core.records import Memory, Procedure
 from .feedback import signature_keys
-from .index.passages import NAME, PHRASE, SUBJECT
-from .query import Hit, Query
+from .index.reading import PHRASE, SUBJECT
+from .query import Hit, Query, placed
 from .scoring import Scored, ScoredScopes
 
-_CHARS_PER_PLACE = 450
-"""A little under a passage, so that a set of long ones ends before the limit."""
 _SPARE = 6
 """Candidates beyond the limit that may still be lifted over it."""
 _LEAST_RIVAL_GAP_SECONDS = 600
@@ -23,8 +21,8 @@ _ASKED_BEFORE = 0.7
 """An earlier asking of the same question matches best of all, and loses this share."""
 _OTHER_WORDS, _SAME_MEANING = 0.2, 0.97
 """Two texts say the same if no more of their words differ, or at this cosine."""
-_REPEAT_OF_MESSAGE, _REPEAT_OF_CLAIM = 0.6, 0.25
-"""The share of a message that must come from the original. Replies pad a claim out."""
+_STANDING_IN_PASSAGE = 0.2
+"""Of a passage's sentences, one that states something is named before one that asks about it."""
 _JUST_ABOVE = 1e-3
 """Decides an order without changing a score visibly."""
 
@@ -40,60 +38,48 @@ class Pick:
     row: int
     words: set[int]
     """Its terms, other than its subject."""
-    names: set[int]
     adjustments: dict[str, float] = field(default_factory=dict)
-    left_out: Literal["limit", "budget", "floor", "repeat"] | None = None
 
     @property
     def is_message(self) -> bool:
         return isinstance(self.entry, Memory) and self.entry.type == "message"
-
-    @property
-    def passage(self) -> str:
-        rows = self.scope.index.rows
-        return self.entry.content[rows["start"][self.row] : rows["end"][self.row]].strip()
 
     def adjust(self, reason: str, change: float) -> None:
         self.adjustments[reason] = self.adjustments.get(reason, 0.0) + change
         self.score += change
 
     def hit(self) -> Hit:
-        scope, place = self.scope, self.place
+        scope, place, index = self.scope, self.place, self.scope.index
         linked = sum(scope.terms[kind][place] for kind in scope.spreads)
         carried_in = scope.relevant[place] and not scope.direct[place]
         is_direct = not carried_in and scope.terms["match"][place] >= linked
         pathway: Literal["direct", "associated"] = "direct" if is_direct else "associated"
-        return Hit(self.entry, scope.origin, self.score, pathway, self.passage)
+        passage = int(index.rows["start"][self.row]), int(index.rows["end"][self.row])
+        best, count = (
+            int(index.rows["first_statement"][self.row]),
+            index.rows["statements"][self.row],
+        )
+        if count > 1:
+            own = slice(best, best + count)
+            standing = _STANDING_IN_PASSAGE / 255 * index.statements["standing"][own]
+            best += int((scope.candidates.meaning[own] + standing).argmax())
+        return Hit(self.entry, scope.origin, self.score, pathway, passage, placed(index, best))
 
 
 def select(scored: ScoredScopes, query: Query) -> list[Pick]:
-    """The leading relevant entries, best first. Those not chosen say why."""
+    """The leading relevant entries, best first, and a few beyond the limit."""
     cue = signature_keys(query.cue.signature)
-    shown: list[Pick] = []
-    repeats: list[Pick] = []
     # Feedback can move an entry far, so it needs a deeper look.
     wanted = (2 if query.feedback else 1) * query.limit + _SPARE
-    waiting = picks(scored, query, relevant=True)
-    while len(shown) < wanted and (more := list(islice(waiting, wanted - len(shown)))):
-        for pick in more:
-            if query.feedback and (
-                effect := query.feedback.effect(pick.entry.id, cue, query.weights)
-            ):
-                pick.adjust("feedback", effect * abs(pick.score))
-            if pick.is_message and _restates(pick, cue):
-                pick.adjust("restates_cue", -_ASKED_BEFORE * abs(pick.score))
-            _admit(pick, shown, repeats)
+    shown = list(islice(picks(scored, query, relevant=True), wanted))
+    for pick in shown:
+        if query.feedback and (effect := query.feedback.effect(pick.entry.id, cue, query.weights)):
+            pick.adjust("feedback", effect * abs(pick.score))
+        if pick.is_message and _restates(pick, cue):
+            pick.adjust("restates_cue", -_ASKED_BEFORE * abs(pick.score))
     if not query.cue.periods:
         _prefer_newer(shown, cue, query.weights.recency)
-
-    shown.sort(key=lambda pick: -pick.score)
-    room = _CHARS_PER_PLACE * (query.limit + 1)
-    for pick in shown[: query.limit]:
-        room -= len(pick.passage)
-        pick.left_out = "budget" if room < 0 else None
-    for pick in shown[query.limit :]:
-        pick.left_out = "limit"
-    return shown + repeats
+    return sorted(shown, key=lambda pick: -pick.score)
 
 
 def picks(scored: ScoredScopes, query: Query, *, relevant: bool) -> Iterator[Pick]:
@@ -120,8 +106,7 @@ def picks(scored: ScoredScopes, query: Query, *, relevant: bool) -> Iterator[Pic
             seen.add(entry.id)
             terms = scope.index.terms_at(row)
             words = {key for key, flags in terms if not flags & (SUBJECT | PHRASE)}
-            names = {key for key, flags in terms if flags == NAME}
-            yield Pick(scope, place, entry, -negated_score, row, words, names)
+            yield Pick(scope, place, entry, -negated_score, row, words)
 
 
 def _restates(message: Pick, cue: frozenset[int]) -> bool:
@@ -129,43 +114,8 @@ def _restates(message: Pick, cue: frozenset[int]) -> bool:
     scope = message.scope
     if len(message.words - cue) > _OTHER_WORDS * len(message.words):
         return False
-    asks = scope.index.rows["asking"][message.row] > 127
+    asks = scope.index.rows["asking"][message.row] > 0.5
     return bool(asks or scope.match.cosine[message.place] > _SAME_MEANING)
-
-
-def _repeats(message: Pick, original: Pick) -> bool:
-    """Whether a message says what the original does, names included, and not much more."""
-    if not message.is_message:
-        return False
-    shared = len(message.words & original.words)
-    least_of_message = _REPEAT_OF_MESSAGE if original.is_message else _REPEAT_OF_CLAIM
-    return (
-        shared
-        >= max((1 - _OTHER_WORDS) * len(original.words), least_of_message * len(message.words), 1)
-        and original.names <= message.words
-        and "restates_cue" not in original.adjustments.keys() - message.adjustments.keys()
-    )
-
-
-def _admit(pick: Pick, shown: list[Pick], repeats: list[Pick]) -> None:
-    """A claim goes above the messages that repeat it, and a repeat needs something new to stay."""
-    if pick.is_message:
-        originals = [other for other in shown if _repeats(pick, other)]
-        if any(pick.words <= other.words for other in originals) or len(originals) > 1:
-            pick.left_out = "repeat"
-            repeats.append(pick)
-            return
-        pairs = [(pick, other) for other in originals if not other.is_message]
-    else:
-        pairs = [(other, pick) for other in shown if _repeats(other, pick)]
-    shown.append(pick)
-    for message, claim in pairs:
-        if message.score >= claim.score:
-            claim.adjust("repeated", message.score - claim.score + _JUST_ABOVE)
-    for message, _ in pairs[1:]:
-        message.left_out = "repeat"
-        shown[:] = [other for other in shown if other is not message]
-        repeats.append(message)
 
 
 def _prefer_newer(shown: list[Pick], cue: frozenset[int], reach: float) -> None:

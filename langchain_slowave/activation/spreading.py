@@ -47,6 +47,8 @@ def along_sequence(
 def is_reply(index: ScopeIndex, rows: Array) -> Array:
     before, owners = index.rows["previous"][rows], index.rows["owner"]
     follows_question = (before >= 0) & (index.rows["asking"][before] > 0)
+    # Where the assistant answered, the user's next message does not.
+    follows_question &= ~index.rows["after_reply"][rows]
     replies: Array = follows_question & index.is_message(rows) & (owners[before] != owners[rows])
     return replies
 

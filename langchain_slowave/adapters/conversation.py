@@ -5,6 +5,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from ..core.limits import MAX_LABEL_CHARS
+
 Messages = Sequence[BaseMessage]
 
 _PREVIOUS_TURN_CHARS = 2_000
@@ -93,3 +95,9 @@ def bounded(text: str, most_chars: int) -> str | None:
         half = (most_chars - 1) // 2
         return f"{text[:half]}\n{text[-half:]}"
     return text or None
+
+
+def speaker(messages: Messages) -> str | None:
+    """The name on the newest request."""
+    request = newest_request(messages)
+    return (messages[request[-1]].name or "")[:MAX_LABEL_CHARS] or None if request else None

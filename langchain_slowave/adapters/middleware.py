@@ -8,7 +8,7 @@ of the middleware and wherever the run ends.
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Annotated, Any, NotRequired, Unpack, cast
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.runnables.config import run_in_executor
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -16,6 +16,7 @@ from langgraph.types import Command
 from ..slowave import Slowave
 from . import conversation, turns
 from .binding import Binding, ScopeSpec, check_engine, is_under_way
+from .model_text.guidance import guidance
 from .run import Run, read_field
 from .state import insert_block
 from .tools.toolkit import SlowaveToolkit
@@ -58,7 +59,7 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         *,
         scope: ScopeSpec,
         shared_scopes: Sequence[ScopeSpec] = (),
-        tools: Iterable[str] = ("slowave_remember", "slowave_recall"),
+        tools: Iterable[str] = ("slowave_remember", "slowave_recall", "slowave_forget"),
         outcome: turns.OutcomeOf | None = None,
         **options: Unpack[turns.TurnOptions],
     ) -> None:
@@ -76,6 +77,7 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         scope = self._binding.resolve(run).own
         ids = conversation.request_ids(run.messages, run.memory, scope)
         memory = {"scope": scope, "message_ids": ids, "continuity_id": run.continuity_id(scope)}
+        memory["follows"] = run.follows(scope)
         return {"memory": memory, "slowave_heard": []}
 
     async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
@@ -125,7 +127,9 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
                     heard[message.id] = {"id": message.id, "name": message.name, "content": text}
         messages = cast(Any, insert_block(request.messages, memory))
         update = {"memory": memory, "slowave_heard": list(heard.values())}
-        return request.override(messages=messages), update
+        tools = {read_field(tool, "name") for tool in request.tools}
+        system = _with_guidance(request.system_message, guidance(tools))
+        return request.override(messages=messages, system_message=system), update
 
     def _has_recalled(self, run: Run) -> bool:
         if "prompt" not in run.memory or run.memory.get("committed"):
@@ -140,6 +144,17 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
             options = options | {"record": False}
         tools = {read_field(tool, "name") for tool in request.tools}
         return turns.begin_turn(self._memory, options, run, scopes, tools)
+
+
+def _with_guidance(system: SystemMessage | None, text: str) -> SystemMessage | None:
+    """It goes after the application's own text, which stays as it is."""
+    if not text or system is None:
+        return system or (SystemMessage(text) if text else None)
+    if text in system.text:
+        return system
+    own = system.content
+    content = f"{own}\n\n{text}" if isinstance(own, str) else [*own, {"type": "text", "text": text}]
+    return system.model_copy(update={"content": content})
 
 
 def _with_update(

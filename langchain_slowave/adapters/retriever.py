@@ -17,6 +17,7 @@ from ..core.errors import InvalidInputError
 from ..core.results import RecalledMemory
 from ..core.validation import Limit, describe_problems
 from ..core.vocabulary import MemoryType
+from ..display.tables import correction_note
 from ..slowave import Slowave
 from .binding import Binding, ScopeSpec
 from .replies import as_json
@@ -84,4 +85,7 @@ class SlowaveRetriever(BaseRetriever):
 
 def _as_document(memory: RecalledMemory) -> Document:
     fields = as_json(memory)
-    return Document(fields.pop("content"), id=memory.memory_id, metadata=fields)
+    # A chain passes on the text alone, so the text must not mislead without its metadata.
+    text = " ".join(filter(None, [memory.after, memory.in_answer_to, fields.pop("content")]))
+    notes = "".join(f" [{correction_note(one)}]" for one in memory.corrections or ())
+    return Document(text + notes, id=memory.memory_id, metadata=fields)

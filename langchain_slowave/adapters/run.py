@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 from langchain_core.messages import BaseMessage, convert_to_messages
@@ -34,13 +34,15 @@ class Run:
     state: Any
     runtime: Any
     configurable: Mapping[str, Any]
+    metadata: Mapping[str, Any]
 
     @classmethod
     def current(
         cls, state: object = None, config: RunnableConfig | None = None, runtime: object = None
     ) -> Self:
-        configurable = (config or ensure_config()).get("configurable") or {}
-        return cls({} if state is None else state, runtime or _graph_runtime(), configurable)
+        config = config or ensure_config()
+        given = config.get("configurable") or {}, config.get("metadata") or {}
+        return cls({} if state is None else state, runtime or _graph_runtime(), *given)
 
     @cached_property
     def messages(self) -> list[BaseMessage]:
@@ -65,6 +67,26 @@ class Run:
     def recorded_thread(self, scope: str) -> str | None:
         """With no thread id, the engine records a conversation under its continuity id."""
         return self.thread_id or self.continuity_id(scope)
+
+    def follows(self, scope: str) -> str | None:
+        """The session of the turn before. A fork restores the state, and so this, of its day."""
+        earlier = self.memory.get("session_id") or self.memory.get("follows")
+        return earlier if isinstance(earlier, str) and self.memory.get("scope") == scope else None
+
+    @property
+    def is_rewound(self) -> bool:
+        """Whether the caller sent the run back to a checkpoint before the thread's first turn."""
+        is_nested = "|" in self.configurable.get("checkpoint_ns", "")
+        is_first_turn = not any(message.type == "ai" for message in self.messages)
+        return bool(self.metadata.get("checkpoint_id")) and is_first_turn and not is_nested
+
+    def value_of(self, name: str) -> Any:
+        """What a placeholder stands for. Graph state is read only for `state.name`."""
+        path, holders = name.split("."), [self.runtime.context, self.configurable]
+        if path[0] == "state" and path[1:]:
+            path, holders = path[1:], [self.state]
+        values = (reduce(read_field, path, holder) for holder in holders)
+        return next((value for value in values if value is not None), None)
 
 
 def _graph_runtime() -> Runtime[Any]:

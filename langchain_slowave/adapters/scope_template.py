@@ -1,14 +1,13 @@
 """Scope templates such as `user:{user_id}`, filled so that different values never collide."""
 
 import re
-from functools import reduce
 from string import Formatter
 from uuid import UUID
 
 from ..core.errors import InvalidInputError
 from ..core.scopes import check_scope
 from ..core.validation import is_blank
-from .run import Run, read_field
+from .run import Run
 
 
 class MissingValueError(InvalidInputError):
@@ -48,18 +47,15 @@ class ScopeTemplate:
 
     def _value(self, name: str, run: Run) -> str:
         path = name.split(".")
-        holders = [run.runtime.context, run.configurable]
         if path[0] == "state" and path[1:]:
-            path, holders = path[1:], [run.state]
-            remedy = f"Put {path[0]!r} in the graph's state."
+            remedy = f"Put {path[1]!r} in the graph's state."
         else:
             remedy = (
                 f"Pass context={{{path[0]!r}: ...}} or "
                 f"config={{'configurable': {{{path[0]!r}: ...}}}}; "
                 f"graph state is read only for {{state.{name}}}."
             )
-        values = (reduce(read_field, path, holder) for holder in holders)
-        value = next((value for value in values if value is not None), None)
+        value = run.value_of(name)
         problem = f"scope {self._template!r} needs {name!r}, which is"
         if value is None:
             raise MissingValueError(f"{problem} missing. {remedy}")

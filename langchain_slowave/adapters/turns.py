@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import tzinfo
 from typing import Annotated, Any, Literal, Unpack
 
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from ..core.errors import InvalidInputError, UnavailableError
-from ..core.limits import MAX_TEXT_CHARS
-from ..core.validation import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked
+from ..core.limits import MAX_TEXT_CHARS, PROFILE_CHARS
+from ..core.requests import TurnCue
+from ..core.validation import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked, parse
 from ..core.vocabulary import DocumentName, Mode, Outcome
 from ..slowave import Slowave
 from . import conversation
@@ -25,7 +27,7 @@ OnUnavailable = Literal["raise", "continue"]
 OutcomeOf = Callable[[Any], Outcome | None]
 
 
-@with_config(extra="forbid")
+@with_config(extra="forbid", arbitrary_types_allowed=True)
 class TurnOptions(TypedDict, total=False):
     """The keyword arguments that `SlowaveNode` and `SlowaveMiddleware` share."""
 
@@ -45,6 +47,8 @@ class TurnOptions(TypedDict, total=False):
     """The most memories to recall for the task."""
     max_prompt_chars: Annotated[int, Field(ge=SMALLEST_BUDGET)]
     """The budget for the text that the model reads."""
+    timezone: Label | tzinfo | Callable[[Any], str | tzinfo | None] | None
+    """The user's: a name like "Europe/Vienna", a template like "{timezone}", or a callable."""
     record: bool
     """If false, no message or task text is kept."""
     on_unavailable: OnUnavailable
@@ -52,10 +56,13 @@ class TurnOptions(TypedDict, total=False):
 
 
 _DEFAULTS = TurnOptions(mode="default", max_prompt_chars=8_000, record=True, on_unavailable="raise")
+_PROFILE_CHARS: dict[Mode, int] = {"minimal": PROFILE_CHARS // 2, "deep": 2 * PROFILE_CHARS}
 
 
 @checked
 def with_defaults(**options: Unpack[TurnOptions]) -> TurnOptions:
+    if isinstance(zone := options.get("timezone"), str) and "{" not in zone:
+        parse(TurnCue, {"timezone": zone})
     return _DEFAULTS | options
 
 
@@ -64,13 +71,13 @@ def begin_turn(
 ) -> dict[str, Any]:
     """The new value of `state["memory"]`. `tools` names the tools that the model has."""
     try:
-        recalled = _recall(memory, options, run, scopes)
+        recalled = _recall(memory, options, run, scopes, tools)
     except UnavailableError as error:
         warning = _excuse(error, options["on_unavailable"])
         recalled = _nothing_recalled(run, scopes.own) | {"warnings": [warning]}
     return recalled | {
         "scope": scopes.own,
-        "prompt": render_block(recalled, tools, options["max_prompt_chars"]),
+        "follows": run.follows(scopes.own),
         # The end of the turn may run in another process, with nothing but the state.
         "message_ids": conversation.request_ids(run.messages, run.memory, scopes.own),
         "agent": options.get("agent"),
@@ -107,43 +114,50 @@ def check_outcome(outcome: OutcomeOf | None) -> OutcomeOf | None:
     return outcome
 
 
-def _recall(memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes) -> dict[str, Any]:
-    task = conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS)
-    thread_id = run.recorded_thread(scopes.own)
-    briefing = memory.session_start(
+def _recall(
+    memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes, tools: Collection[str]
+) -> dict[str, Any]:
+    most_chars = options["max_prompt_chars"]
+    profile_chars = min(_PROFILE_CHARS.get(options["mode"], PROFILE_CHARS), most_chars)
+    turn = memory.begin_turn(
+        conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS),
         scope=scopes.own,
+        messages=run.messages,
+        thread_id=run.recorded_thread(scopes.own),
+        follows=run.follows(scopes.own),
+        is_rewound=run.is_rewound,
         mode=options["mode"],
         include_documents=options.get("include_documents"),
-        shared_scopes=scopes.shared,
+        profile_chars=profile_chars,
+        most_chars=most_chars,
         agent=options.get("agent"),
-        thread_id=thread_id,
-    )
-    if task is None:
-        stocked = any(vault.memoryCount for vault in briefing.vaults if vault.scope == scopes.own)
-        state = "available" if stocked else "cold_start"
-        known = {"memory_state": state, "briefing": as_json(briefing)}
-        return _nothing_recalled(run, scopes.own) | known
-    activation = memory.activate(
-        task,
-        scope=scopes.own,
-        initial_goal=_given(options.get("initial_goal"), run) if options["record"] else None,
-        continuity_id=run.continuity_id(scopes.own),
-        task_context=_given(options.get("task_context"), run),
-        limit=options.get("limit"),
         shared_scopes=scopes.shared,
-        agent=options.get("agent"),
-        thread_id=thread_id,
-        visible_message_ids=conversation.visible_ids(run.messages),
-        previous_turn=conversation.previous_turn(run.messages),
+        cue={
+            "initial_goal": _given(options.get("initial_goal"), run) if options["record"] else None,
+            "continuity_id": run.continuity_id(scopes.own),
+            "task_context": _given(options.get("task_context"), run),
+            "limit": options.get("limit"),
+            "previous_turn": conversation.previous_turn(run.messages),
+            "speaker": conversation.speaker(run.messages),
+            "timezone": _timezone(options.get("timezone"), run),
+        },
     )
-    if thread_id is None:
-        # A caller that keeps the history itself gives no thread by which to know its messages.
-        earlier = run.messages[: conversation.newest_request(run.messages).start]
-        visible = {message.text for message in earlier}
-        activation.memories = [
-            item for item in activation.memories if not (item.role and item.content in visible)
-        ]
-    return activation_json(activation, scopes.visible) | {"briefing": as_json(briefing)}
+    if turn.activation:
+        recalled = activation_json(turn.activation, scopes.visible)
+    else:
+        state = "available" if turn.briefing.vaults[0].memoryCount else "cold_start"
+        recalled = _nothing_recalled(run, scopes.own) | {"memory_state": state}
+    prompt = render_block(
+        turn, recalled["warnings"], tools, profile_chars=profile_chars, most_chars=most_chars
+    )
+    return recalled | {"briefing": as_json(turn.briefing), "prompt": prompt}
+
+
+def _timezone(option: Any, run: Run) -> Any:
+    """A template is filled as a scope's is, but a run that gives no value is in UTC."""
+    if isinstance(option, str) and option.startswith("{") and option.endswith("}"):
+        return run.value_of(option[1:-1])
+    return _given(option, run)
 
 
 def _task_text(source: str | Callable[[Any], object] | None, run: Run) -> str:
@@ -172,6 +186,7 @@ def _nothing_recalled(run: Run, scope: str) -> dict[str, Any]:
         "warnings": [],
         "more_available": False,
         "briefing": {},
+        "prompt": "",
     }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -12,7 +13,6 @@ from .command import HoldingScope, Scope
 if TYPE_CHECKING:
     from .invocation import Invocation
 
-_QUOTED_CHARS = 200
 
 _Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 
@@ -22,14 +22,14 @@ def remember(
     content: Annotated[str, Argument(metavar="TEXT", help="The claim, or - for standard input.")],
     scope: Scope,
     claim_type: Annotated[
-        str,
+        str | None,
         Option(
             "--type",
             metavar="TYPE",
-            help="fact, preference, decision, constraint, instruction, lesson, warning, "
-            "open_question, task or artifact.",
+            help="fact (the default), preference, decision, constraint, instruction, lesson, "
+            "warning, open_question, task or artifact.",
         ),
-    ] = "fact",
+    ] = None,
     importance: Annotated[int | None, Option(metavar="N", help="From 1 to 5.")] = None,
     summary: Annotated[str | None, Option(metavar="TEXT", help="For briefings.")] = None,
     occurred_at: Annotated[str | None, Option(metavar="DATE", help="When it happened.")] = None,
@@ -82,20 +82,41 @@ def document(
 
 def forget(
     run: "Invocation",
-    memory_id: Annotated[str, Argument(metavar="ID", help="A memory's id.")],
+    memory_ids: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="Memories or statements of one scope.")
+    ] = None,
     scope: HoldingScope = None,
+    containing: Annotated[
+        str | None, Option(metavar="WORDS", help="In place of ids: what has these words.")
+    ] = None,
+    thread: Annotated[str | None, Option(metavar="ID", help="What this thread recorded.")] = None,
+    before: Annotated[str | None, Option(metavar="DATE", help="What is older than this.")] = None,
+    types: Annotated[
+        list[str] | None, Option("--type", metavar="TYPE", help="Only this type. Repeatable.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
     yes: _Yes = False,
 ) -> None:
-    """Erase a memory, with its history and its repeats."""
-    from ..display.text import one_line
+    """Erase memories, with what is linked to them and their copies."""
+    from ..display.tables import forgetting_lines
 
-    if scope is None or not yes:
-        scope, memory = run.find(memory_id, scope)
-        if not yes:
-            run.output.note(f"{memory.type} in {scope}: {one_line(memory.content, _QUOTED_CHARS)}")
-            run.output.confirm("Erase it for good?")
-    forgotten = run.memory.forget(memory_id, scope=scope)
-    run.output.result(forgotten, [f"Erased {', '.join(forgotten.erased)}"])
+    given = {"containing": containing, "thread_id": thread, "before": before, "types": types}
+    where: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if bool(memory_ids) == bool(where):
+        raise InvalidInputError("Give either ids, or --containing, --thread, --before or --type.")
+    if memory_ids:
+        erase = partial(
+            run.memory.forget, memory_ids, scope=scope or run.find(memory_ids[0], None)[0]
+        )
+    elif scope is None:
+        raise InvalidInputError("Name the scope with --scope.")
+    else:
+        erase = partial(run.reading(scope).forget_where, scope=scope, **where)
+    if not (yes or dry_run) and (planned := erase(dry_run=True)).changes:
+        run.output.note("\n".join(forgetting_lines(planned)))
+        run.output.confirm("Go ahead? This cannot be undone.")
+    forgotten = erase(dry_run=dry_run)
+    run.output.result(forgotten, forgetting_lines(forgotten))
 
 
 def purge(

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from .notebook import Drawable
 from .results import RecalledMemory
+
+LeftOut = Literal["limit", "budget", "floor"]
 
 
 class CueWord(BaseModel):
@@ -36,7 +38,17 @@ class ExplainedMemory(RecalledMemory):
     links: list[LinkGain]
     terms: dict[str, float]
     """The named parts of the score; they sum to it."""
-    left_out: Literal["limit", "budget", "floor", "repeat"] | None = None
+    left_out: LeftOut | None = None
+
+
+class ExplainedStatement(BaseModel):
+    """A claim, or a sentence of the user's, as the block would value it."""
+
+    memory_id: str
+    content: str
+    value: float
+    terms: dict[str, float]
+    """The named parts of the value; they sum to it."""
 
 
 class Explanation(Drawable):
@@ -45,3 +57,5 @@ class Explanation(Drawable):
     cue: list[CueWord]
     memories: list[ExplainedMemory]
     near_misses: list[ExplainedMemory]
+    profile: list[ExplainedStatement] = Field(default_factory=list)
+    """What is offered to the block, in the order in which it is filled."""

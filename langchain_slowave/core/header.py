@@ -1,8 +1,10 @@
 """What a store records about the embedder that made its vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .errors import IncompatibleStoreError
+
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,7 @@ class Header:
     generation: int = 1
     """Part of each collection's name. Re-embedding fills the next one, then switches."""
     switching: bool = False
+    format: int = field(default=FORMAT_VERSION, compare=False)
 
     def require_settled(self) -> "Header":
         if self.switching:

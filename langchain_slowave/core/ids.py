@@ -19,6 +19,11 @@ def new_id(prefix: str = "sch") -> str:
     return f"{prefix}_{_LOWEST_NUMBER + secrets.randbelow(9 * _LOWEST_NUMBER)}"
 
 
+def derived_id(memory_id: str, number: int) -> str:
+    """An id that looks like any other, and is the same for the same memory and number."""
+    return f"sch_{_LOWEST_NUMBER + (int(memory_id[4:]) + number) % (9 * _LOWEST_NUMBER)}"
+
+
 def new_session_id() -> str:
     return f"ses_{int(time.time()):08x}{secrets.token_hex(6)}"
 

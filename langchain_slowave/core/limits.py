@@ -1,4 +1,4 @@
-"""Input limits. Past any of them a call is refused and nothing is stored."""
+"""Input limits, past which a call is refused and nothing is stored, and the size of a block."""
 
 MAX_TEXT_CHARS = 100_000
 MAX_SCOPE_CHARS = 512
@@ -6,5 +6,10 @@ MAX_LABEL_CHARS = 512
 MAX_JSON_BYTES = 64 * 1024
 MAX_JSON_DEPTH = 16
 MAX_TOOL_BATCH = 100
+MAX_FORGOTTEN_BY_TOOL = 20
 MAX_LINKS = 100
 MAX_LIMIT = 100
+
+
+PROFILE_CHARS = 3000
+"""The usual size of a block, apart from its rules, documents, procedures and tasks."""

@@ -83,13 +83,15 @@ class Memory(BaseEntry):
     message_key: str | None = None
     role: Role | None = None
     speaker: str | None = None
-    echo_of: str | None = ruled(None, refers=True)
-    """The memory that this message only repeats or asks for, and which stands in for it."""
+    follows: str | None = None
+    """The session of the turn before this one, on the same branch of the thread."""
+    drew_on: tuple[str, ...] = ruled((), check=_Links, refers=True)
+    """For a reply or a session's summary, the memories that were recalled for its task."""
 
     status: TaskStatus | None = None
     priority: int | None = ruled(None, check=OneToFive)
     assigned_to: str | None = None
-    done_when: str | None = ruled(None, check=Text)
+    done_when: str | None = ruled(None, check=Text, quotes=True)
 
     outcome: Outcome | None = None
     goal: str | None = ruled(None, check=Text, quotes=True)
@@ -108,6 +110,10 @@ class Memory(BaseEntry):
         return self.type not in ("message", "episode")
 
     @property
+    def is_rule(self) -> bool:
+        return self.type in ("constraint", "instruction")
+
+    @property
     def is_thread_summary(self) -> bool:
         """Its text is never stored: it is drawn from the thread's current messages."""
         return self.type == "episode" and self.thread_id is not None
@@ -115,7 +121,7 @@ class Memory(BaseEntry):
     @property
     def retrievable(self) -> bool:
         """Whether activation may return it, expiry aside."""
-        return not self.retired and self.echo_of is None and self.status != "done"
+        return not self.retired and self.status != "done"
 
     def expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
@@ -158,19 +164,24 @@ class Revision(BaseEntry):
     agent: str | None = _revising("agent")
     revived: bool = False
     session_id: str | None = None
-    """The session that stated the claim again, if any. It is not copied to the memory."""
+    """The session in which it was said again, if any. It is not copied to the memory."""
     continuity_id: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Retirement(BaseEntry):
-    """Takes a memory out of retrieval and keeps it as history."""
+    """Takes a memory out of retrieval and keeps it as history.
+
+    With a `content`, it takes only that sentence of a message.
+    """
 
     kind: Literal["retirement"] = "retirement"
     target: str = ruled(refers=True)
     replacement: str | None = ruled(None, refers=True)
+    cause: Literal["correction", "fork"] | None = None
+    """None in format 1."""
     copies: tuple[str, ...] = ruled((), check=_Ids, refers=True)
-    """Recorded messages that go with it: the turn it was learned in, and its repeats."""
+    """From format 1: the messages that carried the target. They are shown with its correction."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -202,17 +213,27 @@ class Erasure(BaseEntry):
     targets: tuple[str, ...] = ruled((), internal=True)
     message_keys: tuple[str, ...] = ruled((), check=_Ids)
     """Keeps forgotten messages from coming back when their thread is recorded again."""
+    session_id: str | None = ruled(None, internal=True)
+    """The session whose tool call ordered it."""
+    named: int = ruled(0, internal=True)
+    """How many memories that call named."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Seal(BaseEntry):
-    """Ends a log whose entries were re-embedded into another collection."""
+    """Stops a worker that reads up to it, and sends that worker back to the store's header."""
 
     kind: Literal["seal"] = "seal"
+    goes_on: bool = False
+    """False where the log moved to another collection. True where it goes on in a later format."""
 
 
 Entry = Memory | Procedure | Revision | Retirement | Assessment | VaultDocument | Erasure | Seal
 TaggedEntry = Annotated[Entry, Field(discriminator="kind")]
+
+
+def has_moved(entry: Entry | None) -> bool:
+    return isinstance(entry, Seal) and not entry.goes_on
 
 
 E = TypeVar("E", bound=BaseEntry)
@@ -225,3 +246,9 @@ def with_quotes_changed(entry: E, change: Callable[[str], str]) -> E:
         if value := getattr(entry, name):
             changed[name] = change(value) if isinstance(value, str) else tuple(map(change, value))
     return replace(entry, **changed)
+
+
+def quotes_of(entry: BaseEntry) -> list[str]:
+    """Its texts that may quote a memory."""
+    values = filter(None, (getattr(entry, name) for name in fields_where(type(entry), "quotes")))
+    return [text for value in values for text in ([value] if isinstance(value, str) else value)]

@@ -8,8 +8,10 @@ from .limits import MAX_LINKS
 from .validation import (
     AnyCase,
     Label,
+    Limit,
     Moment,
     OneToFive,
+    OptionalZone,
     SmallJson,
     Text,
     is_blank,
@@ -51,7 +53,7 @@ class Source(Request):
 
 class Claim(Request):
     content: Text
-    type: Annotated[ClaimType, AnyCase] = "fact"
+    type: Annotated[ClaimType | None, AnyCase] = None
     occurred_at: Moment | None = None
     importance: OneToFive | None = None
     summary: Text | None = None
@@ -92,3 +94,17 @@ class ProcedureDraft(Request):
     context: Text | None = None
     steps: tuple[Text, ...] = ()
     caveats: tuple[Text, ...] = ()
+
+
+class TurnCue(Request):
+    """The arguments of `activate` that `begin_turn` passes on."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    initial_goal: Text | None = None
+    continuity_id: Label | None = None
+    task_context: SmallJson | None = None
+    limit: Limit | None = None
+    previous_turn: Text | None = None
+    speaker: Label | None = None
+    timezone: OptionalZone = None

@@ -32,6 +32,15 @@ class Remembered(BaseModel):
     disposition: Literal["created", "matched"]
 
 
+class Correction(BaseModel):
+    """Words of a message that no longer hold."""
+
+    withdrawn: str
+    replacement: str | None = None
+    """What holds in their place, if anything does."""
+    replacement_id: str | None = None
+
+
 class MemoryView(BaseModel):
     """The fields that every listing of a memory has."""
 
@@ -44,11 +53,22 @@ class MemoryView(BaseModel):
     role: Role | None = None
     speaker: str | None = None
     metadata: dict[str, Any] | None = None
+    in_answer_to: str | None = None
+    """The assistant's question, where the content is a short answer."""
+    after: str | None = None
+    """What the user had said before, where the content leans on it or is part of a role-play."""
+    corrections: list[Correction] | None = None
 
 
 class RecalledMemory(MemoryView):
     pathway: Pathway
     score: float
+    is_excerpt: bool | None = None
+    """True if there is more of it. `recall` with its id as the query gives the whole."""
+    statement: str | None = None
+    """Of a message with several sentences, the one that fits best."""
+    statement_id: str | None = None
+    """Names that sentence alone, for `get`, `replaces` and `forget`."""
 
 
 class RecalledProcedure(BaseModel):
@@ -88,6 +108,8 @@ class Activation(WorkingSet):
 
 
 class BriefedMemory(MemoryView):
+    message_id: str | None = None
+    """Set where `memory_id` names one sentence of this message."""
     importance: int
     agent: str | None = None
     outcome: Outcome | None = None
@@ -127,6 +149,33 @@ class Briefing(Drawable):
     queryResults: list[RecalledMemory] | None = None
 
 
+class Line(BriefedMemory):
+    """Something that the block may show."""
+
+    is_relevant: bool
+    """Whether it fits the request, and is not only offered as a standing statement."""
+    is_askers: bool = False
+    """Whether the one who is asking said it, where people speak under their names."""
+    written_at: datetime
+    text: str = Field(exclude=True, repr=False)
+    """The whole memory, of which `spans` are shown."""
+    spans: list[tuple[int, int]]
+
+
+class Turn(BaseModel):
+    """All that `begin_turn` recalled. Each list of lines has the most valuable first."""
+
+    activation: Activation | None
+    """None if there was no task."""
+    briefing: Briefing
+    now: datetime
+    rules: list[Line]
+    """Constraints and instructions."""
+    rules_omitted: int
+    lines: list[Line]
+    """Claims, statements, and whichever replies and sessions the request is about."""
+
+
 class HistoryEvent(BaseModel):
     at: datetime
     event: Literal["created", "revised", "retired", "used", "irrelevant", "stale"]
@@ -136,7 +185,7 @@ class HistoryEvent(BaseModel):
 
 
 class Link(BaseModel):
-    kind: Literal["previous", "next", "explicit", "replaces", "replaced_by", "echo_of"]
+    kind: Literal["previous", "next", "explicit", "replaces", "replaced_by", "drew_on"]
     memory_id: str
 
 
@@ -185,9 +234,26 @@ class Document(BaseModel):
     origin_scope: str | None = None
 
 
+class Forgetting(BaseModel):
+    """What happens to one stored text."""
+
+    id: str
+    type: str
+    """A memory's type, or `procedure`, `feedback` or `history`."""
+    role: Role | None = None
+    before: str
+    after: str | None = None
+    """None if it is erased whole."""
+
+
 class Forgotten(BaseModel):
     erased: list[str]
-    """The memory, then the copies made from it."""
+    """The memories that were named, then those that went with them."""
+    edited: list[str]
+    """What lost some of its words and kept the rest."""
+    changes: list[Forgetting]
+    """The text of each of those. It is not stored anywhere."""
+    dry_run: bool = False
 
 
 class ImportReport(BaseModel):

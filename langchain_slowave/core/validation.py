@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import wraps
 from typing import Annotated, Any, TypeVar
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -87,11 +88,30 @@ def _end_of_day(value: object) -> object:
     return datetime.combine(value, time.max) if type(value) is date else value
 
 
-def _in_utc(moment: datetime) -> datetime:
+def _with_offset(moment: datetime) -> datetime:
+    """The moment with the offset that it was given, so that its day stays the same."""
+    offset = moment.utcoffset()
+    if offset is None:
+        return moment.replace(tzinfo=UTC)
     try:
-        return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
+        moment.astimezone(UTC)
     except OverflowError:
         raise ValueError("is outside the years 1 to 9999") from None
+    # ISO 8601 has no seconds in an offset, and some old local times do.
+    return moment.astimezone(timezone(timedelta(minutes=offset // timedelta(minutes=1))))
+
+
+def _parse_zone(value: object) -> tzinfo:
+    if isinstance(value, tzinfo):
+        return value
+    try:
+        if re.fullmatch(r"[+-]\d\d:?\d\d", name := str(value).strip()):
+            return datetime.strptime(name, "%z").tzinfo or UTC
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(
+            f"must be a time zone like 'Europe/Vienna' or '-07:00'; got {str(value)[:40]!r}"
+        ) from None
 
 
 def _small_json(value: object) -> object:
@@ -128,7 +148,7 @@ ThreadId = Annotated[
     Label, BeforeValidator(lambda value: str(value) if isinstance(value, int | UUID) else value)
 ]
 Scope = Annotated[str, BeforeValidator(check_scope)]
-Moment = Annotated[datetime, BeforeValidator(_parse_moment), AfterValidator(_in_utc)]
+Moment = Annotated[datetime, BeforeValidator(_parse_moment), AfterValidator(_with_offset)]
 SmallJson = Annotated[dict[str, Any], BeforeValidator(_small_json)]
 OneToFive = Annotated[int, between(1, 5)]
 Limit = Annotated[int, between(1, MAX_LIMIT)]
@@ -143,6 +163,7 @@ OptionalText = Annotated[Text | None, BlankIsNone]
 OptionalLabel = Annotated[Label | None, BlankIsNone]
 OptionalMoment = Annotated[Moment | None, BlankIsNone]
 OptionalJson = Annotated[SmallJson | None, BlankIsNone]
+OptionalZone = Annotated[Annotated[tzinfo, BeforeValidator(_parse_zone)] | None, BlankIsNone]
 OptionalLimit = Annotated[Limit | None, BlankIsNone]
 Until = Annotated[OptionalMoment, BeforeValidator(_end_of_day)]
 MemoryTypes = Annotated[

@@ -31,6 +31,8 @@ class Weights:
     """Added to those two where each end covers a part of the cue that the other lacks."""
     explicit: float = 0.75
     """What a good match adds over `links=` and `replaces=`."""
+    later: float = 0.4
+    """What a good match adds to a later statement on the same matter."""
     decay: float = 0.8
     """What is left of a sequence or explicit link at its second hop."""
 
@@ -44,10 +46,16 @@ class Weights:
     """The message opens its thread, where people say what it is about."""
     first_person: float = 0.25
     """Raises the match by this share for a message in which the speaker tells of themselves."""
+    standing: float = 0.2
+    """Raises the match by this share for a message that states a fact, preference or rule."""
+    speaker: float = 0.5
+    """Raises the match by this share for what the asker said, where several people speak."""
     asking: float = 0.15
     """Taken from a message that only asks."""
     importance: float = 0.03
     """For each step of importance above or below 3."""
+    replies: float = 0.5
+    """What the assistant's words count for, unless the cue asks about them."""
 
     used: float = 0.15
     """The most that `used` feedback raises a score, as a share of it."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..core.explanation import ExplainedMemory, Explanation, LinkGain, WordMatch
-from ..text.words import content_terms
+from ..text.words import stems_of
 from .tables import Cell, Table, about
 from .text import day, one_line, said
 
@@ -11,9 +11,13 @@ LEFT_OUT = {
     "limit": "past the limit",
     "budget": "no room in the budget",
     "floor": "too weak",
-    "repeat": "repeats another",
 }
-_LINK_NAMES = {"sequence": "neighbour", "explicit": "explicit link", "group": "same session"}
+_LINK_NAMES = {
+    "sequence": "neighbour",
+    "explicit": "explicit link",
+    "group": "same session",
+    "later": "later on the same matter",
+}
 _SOURCE_CHARS = 60
 _LEAST_SHOWN = 0.005
 
@@ -36,7 +40,7 @@ def percent(share: float) -> str:
 def is_same_word(match: WordMatch) -> bool:
     """Whether the memory has the cue's word in some form, and not only one like it."""
     word = match.memory_word
-    return word is not None and content_terms(word) == content_terms(match.cue_word)
+    return word is not None and stems_of(word) == stems_of(match.cue_word)
 
 
 def cue_in_words(explanation: Explanation) -> str:
@@ -53,10 +57,14 @@ def explanation_tables(explanation: Explanation) -> list[Table]:
             for m in memories
         ]
 
+    profile = [
+        (f"{one.value:.2f}", Cell(one.content, _parts(one.terms))) for one in explanation.profile
+    ]
     columns = ("#", "Score", "Memory, and why")
     return [
         Table("Came back", columns, rows(explanation.memories), empty="No memory is relevant."),
         Table("Just missed", columns, rows(explanation.near_misses)),
+        Table("Offered to the block, best first", ("Value", "Statement, and why"), profile),
     ]
 
 
@@ -65,12 +73,7 @@ def _reasons(memory: ExplainedMemory, numbers: dict[str, int]) -> str:
     if memory.matches:
         lines.append(f"Matched: {', '.join(map(_match, memory.matches))}")
     lines += [_link(link, numbers) for link in memory.links]
-    terms = (
-        f"{plain_name(name)} {value:+.2f}"
-        for name, value in sorted(memory.terms.items(), key=lambda term: -term[1])
-        if abs(value) >= _LEAST_SHOWN
-    )
-    if parts := ", ".join(terms):
+    if parts := _parts(memory.terms):
         lines.append(f"Score: {parts}")
     if memory.left_out:
         lines.append(f"Left out: {LEFT_OUT[memory.left_out]}")
@@ -91,3 +94,9 @@ def _link(link: LinkGain, numbers: dict[str, int]) -> str:
         source = f"#{numbers[link.source_id]}"
     carried = f", bringing {', '.join(link.cue_words)}" if link.cue_words else ""
     return f"Hop {link.hop}: {link.gain:+.2f} from {source} ({plain_name(link.kind)}){carried}"
+
+
+def _parts(terms: dict[str, float]) -> str:
+    ordered = sorted(terms.items(), key=lambda term: -term[1])
+    shown = ((name, value) for name, value in ordered if abs(value) >= _LEAST_SHOWN)
+    return ", ".join(f"{plain_name(name)} {value:+.2f}" for name, value in shown)

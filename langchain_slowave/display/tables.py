@@ -8,6 +8,8 @@ from datetime import datetime
 from ..core.results import (
     BriefedMemory,
     Briefing,
+    Correction,
+    Forgotten,
     MemoryDetail,
     MemoryView,
     RecalledMemory,
@@ -121,10 +123,23 @@ def briefing_tables(briefing: Briefing) -> list[Table]:
     ]
 
 
+def forgetting_lines(forgotten: Forgotten) -> list[str]:
+    lines = []
+    for change in forgotten.changes:
+        verbs = ("Would erase", "Would edit") if forgotten.dry_run else ("Erased", "Edited")
+        kind = "reply" if change.role == "ai" else change.type
+        # What has been erased is not printed again, where a terminal or a log would keep it.
+        before = f": {one_line(change.before, _LISTED_CHARS)}" if forgotten.dry_run else ""
+        after = f"\n    leaving: {one_line(change.after, _LISTED_CHARS)}" if change.after else ""
+        lines.append(f"{verbs[change.after is not None]} {change.id} ({kind}){before}{after}")
+    return lines or ["Nothing matches."]
+
+
 def about(memory: MemoryView, *more: str | None) -> str:
     """The line below a memory's text: its id, its type and whatever else is worth a glance."""
+    notes = map(correction_note, memory.corrections or ())
     origin = memory.provenance.origin_scope and f"from {memory.provenance.origin_scope}"
-    return " · ".join(filter(None, [memory.memory_id, memory.type, *more, origin]))
+    return " · ".join(filter(None, [memory.memory_id, memory.type, *more, origin, *notes]))
 
 
 def _recalled_table(title: str, memories: Sequence[RecalledMemory], footer: str = "") -> Table:
@@ -159,3 +174,8 @@ def _value(value: object) -> str:
     if isinstance(value, datetime):
         return minute(value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)
+
+
+def correction_note(correction: Correction) -> str:
+    fate = f"corrected to “{correction.replacement}”" if correction.replacement else "withdrawn"
+    return f"“{correction.withdrawn}” was {fate}"

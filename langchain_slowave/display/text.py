@@ -30,7 +30,7 @@ def day(moment: datetime) -> str:
 
 
 def minute(moment: datetime) -> str:
-    return day(moment) if moment.time() == time.min else f"{day(moment)} {moment:%H:%M} UTC"
+    return day(moment) if moment.time() == time.min else f"{day(moment)} {moment:%H:%M %Z}"
 
 
 def counted(number: int, one: str, many: str = "") -> str:

@@ -1,9 +1,11 @@
 """Splits a long write into transactions that each fit one Chroma request."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from ..core.errors import UnavailableError
+from ..core.records import Entry
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -43,3 +45,7 @@ def write_in_batches(
             ) from error
         done += len(batch)
     return results
+
+
+def entry_chars(entry: Entry) -> int:
+    return len(repr(replace(entry, trace=b"")))

@@ -1,12 +1,11 @@
 """The entries that change a stored memory, and who may not write them."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from ..core.ids import new_id
 from ..core.records import Memory, Retirement, Revision
-from .copies import copies_of
-from .state.scope_state import ScopeState
+from .statements import Named
 
 GUARDED_MESSAGE = "The application wrote this constraint, so only the application can retire it."
 
@@ -15,13 +14,18 @@ def is_guarded(memory: Memory) -> bool:
     return memory.type == "constraint" and memory.source_kind != "agent"
 
 
-def retirement(state: ScopeState, memory: Memory, replacement: str | None) -> Retirement:
+def retirement(
+    named: Named,
+    replacement: str | None = None,
+    cause: Literal["correction", "fork"] = "correction",
+) -> Retirement:
     return Retirement(
         id=new_id("evt"),
-        created_at=datetime.now(UTC),
-        target=memory.id,
+        created_at=max(datetime.now(UTC), named.memory.created_at),
+        content=named.text if named.span else "",
+        target=named.memory.id,
         replacement=replacement,
-        copies=tuple(copy for copy in copies_of(state, memory) if copy != replacement),
+        cause=cause,
     )
 
 

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..activation import make_traces
+from ..activation.index.reading import TraceSource
+from ..activation.index.standing import StandingScore
+from ..activation.index.traces import make_traces
 from ..core.errors import IncompatibleStoreError
 from ..core.header import Header
-from ..core.records import Memory, Procedure
 from ..encoding import Encoder
 
 # An embedder is known by what it does, so renaming, moving or wrapping one changes nothing.
@@ -77,5 +78,9 @@ class Embedder:
             )
         self._accepted = header
 
-    def traces(self, entries: Sequence[Memory | Procedure]) -> list[bytes]:
-        return make_traces(self.encoder, entries)
+    def traces(self, sources: Sequence[TraceSource]) -> list[bytes]:
+        return make_traces(self.encoder, self._standing, sources) if sources else []
+
+    @cached_property
+    def _standing(self) -> StandingScore:
+        return StandingScore(self.is_same_as)

@@ -4,15 +4,17 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from pybase64 import b64decode, b64encode_as_string
 
 from ..core.errors import NotFoundError
 from ..core.ids import digest, issued_at, new_retrieval_id, new_session_id, session_of
+from ..core.limits import MAX_LINKS
 from ..core.requests import Source
 from ..core.scopes import scope_key
-from ..storage.sessions.note import MOST_NOTE_TEXT_BYTES, Note
+from ..storage.sessions.note import MOST_NOTE_TEXT_BYTES, WIPE, Note
 from ..text.secrets import mask_json
 from ..text.shortening import opening_of
 from .workspace import Workspace
@@ -33,10 +35,28 @@ class Retrieval:
     """Constraints that a tool may not retire."""
     signature: bytes
     more_available: bool
+    matched_ids: Sequence[str] = ()
+    """Those that the cue found, as against those that were reinstated."""
+    offered_ids: Sequence[str] = ()
+    """Shown in the block beside the working set."""
 
     @property
     def ids(self) -> list[str]:
         return [*self.memory_ids, *self.procedure_ids]
+
+
+@dataclass(frozen=True)
+class Start:
+    """How things stood when a session began."""
+
+    utc_offset: int = 0
+    last_erasure: str | None = None
+    follows: str | None = None
+    """The turn before it on its branch of the thread."""
+    abandoned: Sequence[str] = ()
+    """What belongs to other branches of the thread."""
+    revived: Sequence[str] = ()
+    """What had been abandoned, and is part of this branch."""
 
 
 @dataclass
@@ -50,14 +70,34 @@ class Session:
     context: dict[str, Any] = field(default_factory=dict)
     retrievals: dict[str, Retrieval] = field(default_factory=dict)
     closed: bool = False
+    start: Start = field(default_factory=Start)
+    was_purged: bool = False
+
+    def now(self) -> datetime:
+        """In the user's own time zone, so that what is stored keeps their day."""
+        return datetime.now(timezone(timedelta(seconds=self.start.utc_offset)))
+
+    @property
+    def seen_ids(self) -> set[str]:
+        offered = (i for found in self.retrievals.values() for i in found.offered_ids)
+        return {*self.shown_ids, *offered}
+
+    @property
+    def recalled_ids(self) -> tuple[str, ...]:
+        """The scope's own memories that matched its cues."""
+        found = self.retrievals.values()
+        ids = (i for one in found for i in one.matched_ids if i not in one.shared_ids)
+        return tuple(dict.fromkeys(ids))[:MAX_LINKS]
 
     @property
     def shown_ids(self) -> list[str]:
         return list(dict.fromkeys(i for found in self.retrievals.values() for i in found.ids))
 
 
-def new_session(scope: str, continuity_id: str | None = None, agent: str | None = None) -> Session:
-    return Session(new_session_id(), scope, continuity_id, agent)
+def new_session(
+    scope: str, continuity_id: str | None = None, agent: str | None = None, **start: Any
+) -> Session:
+    return Session(new_session_id(), scope, continuity_id, agent, start=Start(**start))
 
 
 def provenance_fields(source: Source | None, session: Session | None) -> dict[str, Any]:
@@ -81,6 +121,7 @@ def note_retrieval(
         "scope": session.scope,
         "continuity_id": session.continuity_id,
         "agent": session.agent,
+        "start": vars(session.start),
         "retrieval": {**vars(retrieval), "signature": b64encode_as_string(retrieval.signature)},
     }
     text = ""
@@ -119,11 +160,20 @@ def agents_seen(workspace: Workspace, scope: str) -> dict[str, float]:
 
 def require_session(workspace: Workspace, scope: str, session_id: str) -> Session:
     if (session := find_session(workspace, scope, session_id)) is None:
-        raise NotFoundError(
-            f"This scope has no session {session_id!r}. Send the session_id that "
-            "slowave_activate returned, or activate again."
-        )
+        raise unknown_session(session_id)
     return session
+
+
+def unknown_session(session_id: str) -> NotFoundError:
+    return NotFoundError(
+        f"This scope has no session {session_id!r}. Send the session_id that "
+        "slowave_activate returned, or activate again."
+    )
+
+
+def was_purged(workspace: Workspace, scope: str, session_id: str) -> bool:
+    """Whether the scope has been purged since the session was issued."""
+    return _load(workspace, scope, session_id).was_purged
 
 
 def require_retrieval(workspace: Workspace, scope: str, retrieval_id: str) -> Session:
@@ -158,7 +208,7 @@ def await_session(
     young = abs(time.time() - issued) < _YOUNG_SECONDS
     deadline = time.monotonic() + (_WAIT_SECONDS if young else 0)
     while not ready(session := _load(workspace, scope, session_id)):
-        if time.monotonic() >= deadline:
+        if session.was_purged or time.monotonic() >= deadline:
             return None
         time.sleep(_POLL_SECONDS)
     return session
@@ -166,9 +216,10 @@ def await_session(
 
 def _load(workspace: Workspace, scope: str | None, session_id: str) -> Session:
     session = Session(session_id, scope or "")
-    notes = workspace.store.bookkeeping.about(session_id)
-    if scope is not None:
-        notes = [note for note in notes if note.scope == scope_key(scope)]
+    notes = workspace.store.bookkeeping.about(session_id, scope and scope_key(scope))
+    purges = [note.at for note in notes if note.body == WIPE]
+    notes = [note for note in notes if note.body != WIPE]
+    session.was_purged = not notes and any(at >= (issued_at(session_id) or 0) for at in purges)
     for note in notes:
         body, words = json.loads(note.body), json.loads(note.text or "{}")
         session.closed |= body.get("closed", False)
@@ -177,6 +228,7 @@ def _load(workspace: Workspace, scope: str | None, session_id: str) -> Session:
             session.retrievals[note.id] = Retrieval(**fields)
             session.scope, session.agent = body["scope"], body["agent"]
             session.continuity_id = body["continuity_id"]
+            session.start = Start(**body.get("start", {}))
         session.goal = words.get("goal") or session.goal
         session.context |= words.get("context") or {}
     if notes and time.time() - notes[-1].at > workspace.settings.session_idle_seconds:

@@ -2,15 +2,18 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ..activation import trace_vector
-from ..core.errors import UnavailableError
+from ..activation.index.traces import is_from_later_release, trace_vector
+from ..core.errors import IncompatibleStoreError, UnavailableError
+from ..core.records import Entry
 from ..core.settings import Settings
 from ..encoding import Encoder
+from .batches import batches, entry_chars
 from .embedder import Embedder
 from .state.cache import ScopeView, ViewCache, catch_up, held_still
 from .state.scope_state import ScopeState
@@ -42,10 +45,17 @@ class Workspace:
         return self._open()[1]
 
     @contextmanager
-    def reading(self, scope: str, shared_scopes: Sequence[str] = ()) -> Iterator[list[ScopeView]]:
-        """The scope and then its shared scopes, up to date and held still."""
+    def reading(
+        self, scope: str, shared_scopes: Sequence[str] = (), *, traced: bool = False
+    ) -> Iterator[list[ScopeView]]:
+        """The scope and then its shared scopes, up to date and held still.
+
+        `traced` is for a reader of their indexes.
+        """
         with self.cache.borrow([scope, *shared_scopes]) as views:
             catch_up(views)
+            if traced:
+                self.bring_traces_up_to_date(views)
             with held_still(views):
                 yield views
 
@@ -54,11 +64,23 @@ class Workspace:
         with self.reading(scope) as (view,):
             yield view.state
 
-    def write(self, scope: str, plan: Plan[T], *, erasing: bool = False) -> T:
-        """Append what `plan` decides, as one transaction on the very state that it saw."""
+    def write(
+        self, scope: str, plan: Plan[T], *, erasing: Callable[[T], bool] = lambda _: False
+    ) -> T:
+        """Append what `plan` decides, as one transaction on the very state that it saw.
+
+        `erasing` says, from the plan's answer, whether the files are scrubbed afterwards.
+        """
         with self.cache.borrow([scope]) as (view,):
-            writer = Writer(self.store, self.embedder, view, erasing)
-            return writer.write(plan, self.settings.timeout_seconds)
+            writer = Writer(self.store, self.embedder, view)
+            return writer.write(plan, self.settings.timeout_seconds, erasing)
+
+    def bring_traces_up_to_date(self, views: Sequence[ScopeView]) -> None:
+        """Trace again what an earlier release wrote. Each batch is a write, so it resumes."""
+        for view in views:
+            while view.state.outdated:
+                self.write(view.scope, _retracing)
+                catch_up([view])
 
     def warm_up(self) -> None:
         self.embedder.encoder.warm_up()
@@ -90,3 +112,13 @@ class Workspace:
                 self._opened = store, ViewCache(store, self.settings.cache_megabytes * 2**20)
                 self._opened_in = os.getpid()
             return self._opened
+
+
+def _retracing(state: ScopeState) -> tuple[list[Entry], None]:
+    outdated = (state.entries[entry_id] for entry_id in state.outdated)
+    batch = next(batches(outdated, entry_chars), [])
+    if any(is_from_later_release(entry.trace) for entry in batch):
+        raise IncompatibleStoreError(
+            "A later release has written to this scope. Upgrade langchain-slowave."
+        )
+    return [replace(entry, trace=b"") for entry in batch], None

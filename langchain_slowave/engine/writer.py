@@ -2,13 +2,14 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
+from ..activation.index.reading import TraceSource, trace_source
 from ..core.errors import UnavailableError
-from ..core.records import Entry, Memory, Procedure
+from ..core.records import Entry, Erasure, Memory
 from .embedder import Embedder
 from .state.cache import ScopeView
 from .state.scope_state import ScopeState, is_searched
@@ -25,23 +26,22 @@ _MOST_BACKOFF_SECONDS = 0.05
 
 
 class Writer:
-    def __init__(self, store: "Store", embedder: Embedder, view: ScopeView, erasing: bool) -> None:
+    def __init__(self, store: "Store", embedder: Embedder, view: ScopeView) -> None:
         self._store = store
         self._embedder = embedder
         self._view = view
-        self._erasing = erasing
-        self._traces: dict[tuple[object, ...], bytes] = {}
+        self._traces: dict[TraceSource, bytes] = {}
 
-    def write(self, plan: Plan[T], timeout: float) -> T:
+    def write(self, plan: Plan[T], timeout: float, erasing: Callable[[T], bool]) -> T:
         view = self._view
         with view.locked():
             view.catch_up()
             entries, answer = plan(view.state)
-            planned_on = view.version
+            planned_on, sources = view.version, self._sources(entries)
         if not entries:
             return answer
         # Encoding is the slow part, so it is done ahead, with no lock held.
-        self._traced(entries)
+        self._encode(sources.values())
         for losses in _attempts(timeout):
             with view.locked(), self._store.backend.exclusive():
                 # On a server, trying costs no more than looking first would.
@@ -49,8 +49,10 @@ class Writer:
                     view.catch_up()
                 self._create_log_if_missing()
                 if view.version != planned_on:
-                    (entries, answer), planned_on = plan(view.state), view.version
-                if not entries or view.try_append(self._traced(entries), erasing=self._erasing):
+                    entries, answer = plan(view.state)
+                    planned_on, sources = view.version, self._sources(entries)
+                traced = self._traced(entries, sources)
+                if not traced or view.try_append(traced, erasing=erasing(answer)):
                     return answer
         raise UnavailableError("Other workers kept writing to this scope first")
 
@@ -62,15 +64,28 @@ class Writer:
                 view.log.create(header.require_settled())
             view.catch_up()
 
-    def _traced(self, entries: Sequence[Entry]) -> list[Entry]:
-        """The entries with their traces. A text is encoded once, however often the plan runs."""
-        searched = [entry for entry in entries if is_searched(entry)]
-        if searched:
+    def _sources(self, entries: Sequence[Entry]) -> dict[str, TraceSource]:
+        """By id, what each entry that lacks a trace is traced from. It reads the state."""
+        erased = (target for e in entries if isinstance(e, Erasure) for target in e.targets)
+        coming: dict[str, Memory | None] = {e.id: e for e in entries if isinstance(e, Memory)}
+        coming |= dict.fromkeys(erased)
+        held = self._view.state.memories
+
+        def find(memory_id: str) -> Memory | None:
+            return coming.get(memory_id, held.get(memory_id))
+
+        return {e.id: trace_source(e, find) for e in entries if is_searched(e) and not e.trace}
+
+    def _encode(self, sources: Iterable[TraceSource]) -> None:
+        """A text is encoded once, however often the plan runs."""
+        if wanted := dict.fromkeys(sources):
             self._embedder.require_match(self._view.log.header)
-        lacking = {entry.id: entry for entry in searched if not entry.trace}
-        new = [entry for entry in lacking.values() if _trace_key(entry) not in self._traces]
-        self._traces.update(zip(map(_trace_key, new), self._embedder.traces(new), strict=True))
-        traces = {key: self._traces[_trace_key(entry)] for key, entry in lacking.items()}
+        new = [source for source in wanted if source not in self._traces]
+        self._traces.update(zip(new, self._embedder.traces(new), strict=True))
+
+    def _traced(self, entries: Sequence[Entry], sources: dict[str, TraceSource]) -> list[Entry]:
+        self._encode(sources.values())
+        traces = {entry_id: self._traces[source] for entry_id, source in sources.items()}
         return [replace(e, trace=traces[e.id]) if e.id in traces else e for e in entries]
 
 
@@ -83,9 +98,3 @@ def _attempts(timeout: float) -> Iterator[int]:
         yield losses
         if time.monotonic() > deadline:
             return
-
-
-def _trace_key(entry: Memory | Procedure) -> tuple[object, ...]:
-    if isinstance(entry, Memory):
-        return entry.content, entry.speaker, entry.occurred_at
-    return (entry.content,)

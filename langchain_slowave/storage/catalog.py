@@ -2,15 +2,15 @@
 
 import re
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from operator import methodcaller
 from typing import Any
 
-from ..core.header import Header
+from ..core.header import FORMAT_VERSION, Header
 from ..core.scopes import family_key, scope_key
 from .chroma.backend import Backend, CollectionGone
 from .chroma.files import COLLECTION_PREFIX
-from .format import FORMAT_VERSION, PAGE, check_format, cut_text, join_values
+from .format import PAGE, check_format, cut_text, join_values
 
 STORE_COLLECTION = f"{COLLECTION_PREFIX}store"
 
@@ -38,16 +38,26 @@ class Catalog:
     def establish(self, header: Header) -> Header:
         """Write the header unless there is one, and return the one that stands."""
         return self.header() or _read_header(
-            self._backend.create(STORE_COLLECTION, _header_metadata(header)).metadata
+            self._backend.create(STORE_COLLECTION, asdict(header)).metadata
         )
 
     def replace_header(self, header: Header) -> None:
-        metadata = _header_metadata(header)
+        self._backend.mark_format()
+        metadata = asdict(replace(header, format=FORMAT_VERSION))
         self._backend.on(
             STORE_COLLECTION, lambda store: store.modify(metadata=metadata), writes=True
         )
 
+    def raise_format(self) -> None:
+        """From now on, an earlier release is refused when it opens the store or loads a scope."""
+        with self._backend.exclusive():
+            if (header := self.header()) and header.format < FORMAT_VERSION:
+                self._backend.mark_format()
+                self.replace_header(replace(header, format=FORMAT_VERSION))
+
     def create_scope(self, scope: str, header: Header) -> None:
+        if header.format < FORMAT_VERSION:
+            self.raise_format()
         self._backend.on(
             STORE_COLLECTION,
             lambda store: store.upsert(
@@ -107,11 +117,7 @@ class Catalog:
         return []
 
 
-def _header_metadata(header: Header) -> dict[str, Any]:
-    return {"format": FORMAT_VERSION, **asdict(header)}
-
-
 def _read_header(metadata: dict[str, Any]) -> Header:
     fields = dict(metadata or {})
-    check_format(fields.pop("format", None))
+    check_format(fields.get("format"))
     return Header(**fields)

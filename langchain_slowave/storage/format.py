@@ -9,9 +9,8 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json
 
 from ..core.errors import IncompatibleStoreError
+from ..core.header import FORMAT_VERSION
 from ..core.records import Entry, TaggedEntry
-
-FORMAT_VERSION = 1
 
 PAGE = 300
 """Records in one request or result."""
@@ -36,10 +35,10 @@ class Part:
 
 
 def check_format(version: object) -> None:
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise IncompatibleStoreError(
-            f"The store has format {version}, and this release reads format {FORMAT_VERSION}. "
-            "Upgrade langchain-slowave. The store was left untouched."
+            f"The store has format {version}, and this release reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade langchain-slowave. The store was left untouched."
         )
 
 
@@ -102,4 +101,11 @@ def from_parts(parts: Sequence[Part]) -> Entry | None:
         fields += join_values(part.metadata, _ENTRY_KEYS)
         trace += join_values(part.metadata, _TRACE_KEYS)
     payload = {"content": content, "trace": pybase64.b64decode(trace, validate=True)}
-    return ENTRY.validate_python(from_json(fields) | payload)
+    return ENTRY.validate_python(upgraded(from_json(fields)) | payload)
+
+
+def upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+    """An entry's fields as format 2 has them. In format 1, `echo_of` also hid its message."""
+    if (original := fields.pop("echo_of", None)) and fields.get("role") == "ai":
+        fields["drew_on"] = [original]
+    return fields

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from ..core.header import Header
-from ..core.records import Entry, Erasure, Seal
+from ..core.records import Entry, Erasure, has_moved
 from ..core.scopes import family_key
 from .catalog import Catalog, collection_name
 from .chroma.backend import Backend, CollectionGone
@@ -88,6 +88,11 @@ class ScopeLog:
                 return False
             self._backend.touch(self._family)
             try:
+                if self.transactions.is_open_to_format_1:
+                    self._catalog.raise_format()
+                    if not self.transactions.try_close_format_1(self._position + 1):
+                        return False
+                    self._position += 2
                 stored = self.transactions.try_append(self._position + 1, entries)
             except CollectionGone:
                 return False
@@ -115,7 +120,7 @@ class ScopeLog:
         if self.transactions is None:
             raise CollectionGone
         position, stored = self.transactions.read_after(self._position)
-        if self._generation is None and stored and isinstance(stored[-1].entry, Seal):
+        if self._generation is None and stored and has_moved(stored[-1].entry):
             raise CollectionGone
         self._position = position
         return self._track(stored)

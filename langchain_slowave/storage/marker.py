@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from ..core.errors import IncompatibleStoreError, InvalidInputError
-from .format import FORMAT_VERSION, check_format
+from ..core.header import FORMAT_VERSION
+from .format import check_format
 
 MARKER = "slowave.json"
 
@@ -20,7 +21,7 @@ def prepare_folder(path: Path) -> None:
     marker = path / MARKER
     if not marker.exists() or not (content := marker.read_bytes()):
         # Empty if its writer died, or is writing these same bytes right now.
-        marker.write_text(json.dumps({"format": FORMAT_VERSION}) + "\n")
+        write_marker(path)
         return
     try:
         version = json.loads(content)["format"]
@@ -29,3 +30,7 @@ def prepare_folder(path: Path) -> None:
             f"{marker} is unreadable. Delete it and it will be written again."
         ) from None
     check_format(version)
+
+
+def write_marker(path: Path) -> None:
+    (path / MARKER).write_text(json.dumps({"format": FORMAT_VERSION}) + "\n")

@@ -8,6 +8,7 @@ wins, with no lock. Readers need nothing but ids: no filter, no offset, no vecto
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from operator import methodcaller
@@ -18,11 +19,12 @@ from chromadb.api.models.Collection import Collection
 from numpy.typing import NDArray
 
 from ..core.errors import IncompatibleStoreError, InvalidInputError
-from ..core.records import Entry, Memory, Procedure
+from ..core.ids import new_id
+from ..core.records import Entry, Memory, Procedure, Seal
 from .chroma.backend import Backend, CollectionGone, T
 from .format import ERASED_METADATA, PAGE, Part, check_format, from_parts, pages, to_parts
 
-VectorOf = Callable[[bytes], NDArray[np.float32]]
+VectorOf = Callable[[bytes], NDArray[np.float32] | None]
 
 
 @dataclass(slots=True)
@@ -36,6 +38,7 @@ class Transactions:
     def __init__(self, backend: Backend, collection: Collection, vector_of: VectorOf) -> None:
         check_format(collection.metadata["format"])
         self.name = collection.name
+        self.is_open_to_format_1: bool = collection.metadata["format"] == 1
         self.fingerprint: str = collection.metadata["fingerprint"]
         self.dimension: int = collection.metadata["dimension"]
         self._backend = backend
@@ -55,7 +58,9 @@ class Transactions:
                 number += 1
                 record_ids += _record_ids(number, head.metadata["txn"])
             stored += self._decode(self._fetch(record_ids, heads))
-            if number - first < size:
+            if number > first and self._closes_format_1(stored):
+                number += 1
+            elif number - first < size:
                 break
         return number, stored
 
@@ -87,6 +92,12 @@ class Transactions:
             return stored
         self.discard(record_ids[1:])
         return None
+
+    def try_close_format_1(self, number: int) -> bool:
+        """Write transaction `number` as the last one that a format 1 worker can read."""
+        seal = Seal(id=new_id("evt"), created_at=datetime.now(UTC), goes_on=True)
+        stored = self.try_append(number, [seal])
+        return stored is not None and self._closes_format_1(stored)
 
     def blank(self, record_ids: Sequence[str]) -> None:
         """Overwrite text and vector. The records stay, so that the numbering has no gaps."""
@@ -135,7 +146,7 @@ class Transactions:
                 for record_id, vector in zip(found["ids"], found["embeddings"], strict=True)
             )
 
-        live = [item for item in self.read_after(0)[1] if item.entry is not None]
+        live = [item for item in self.read_after(0)[1] if self._vector(item.entry) is not None]
         # Counted as a write because only a fresh client has every process's vectors.
         return all(
             self._on(partial(compare, expected=dict(page)), writes=True)
@@ -144,11 +155,18 @@ class Transactions:
 
     def _vectors(self, stored: Iterable[Stored]) -> Iterator[tuple[str, NDArray[np.float32]]]:
         for item in stored:
-            entry = item.entry
-            traced = isinstance(entry, Memory | Procedure) and entry.trace
-            vector = self._vector_of(entry.trace) if entry and traced else self._no_vector
+            vector = self._vector(item.entry)
             for record_id in item.record_ids:
-                yield record_id, vector
+                yield record_id, self._no_vector if vector is None else vector
+
+    def _vector(self, entry: Entry | None) -> NDArray[np.float32] | None:
+        return self._vector_of(entry.trace) if isinstance(entry, Memory | Procedure) else None
+
+    def _closes_format_1(self, stored: list[Stored]) -> bool:
+        """The number after such a seal is never used, so a format 1 worker reads no further."""
+        closes = isinstance(last := stored[-1].entry, Seal) and last.goes_on
+        self.is_open_to_format_1 &= not closes
+        return closes
 
     def _fetch(self, record_ids: list[str], known: dict[str, Part]) -> Iterator[tuple[str, Part]]:
         """A page at a time, so that a large scope is never held twice."""

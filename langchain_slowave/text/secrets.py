@@ -1,17 +1,30 @@
-"""Masks keys, tokens and passwords of well-known shapes."""
+"""Masks literal values that look like secrets, whole. Code and prose are left alone."""
 
 import re
 from typing import Any
 
 from . import english
+from .sentences import PASSAGE_CHARS, Span
 
 MASK = "[masked]"
 
-_NAMED_SECRET = re.compile(rf"(?:{english.SECRET_NAME}|^token|^pwd|^authorization)$", re.IGNORECASE)
+_OTHER_NAMES = (
+    "passwort|kennwort|contraseña|mot de passe|senha|wachtwoord|hasło|пароль|密码|密碼|パスワード"
+)
+_NAME = rf"(?:(?P<sure>{english.SECRET_NAME}|{_OTHER_NAMES})|{english.DOUBTFUL_SECRET_NAME})"
+_NAMED = re.compile(rf"(?:{_NAME}|^authorization)$", re.IGNORECASE)
 
-_WHOLE_SECRETS = re.compile(
-    r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,60}-----|\Z)"
-    r"|(?<![A-Za-z0-9_-])(?:"
+# The line that opens a key is no secret until some of the key follows it.
+_LINE_BREAK = r"(?:\s|\\[rn])"
+_PRIVATE_KEY = re.compile(
+    rf"-----BEGIN [A-Z ]{{0,40}}PRIVATE KEY[A-Z ]{{0,10}}-----"
+    rf"(?:{_LINE_BREAK}+[\w-]+: [^\n]*){{0,4}}"
+    rf"(?:{_LINE_BREAK}*+[A-Za-z0-9+/=]{{16,}}+)++"
+    rf"(?:(?:{_LINE_BREAK}*+[A-Za-z0-9+/=]{{1,15}}+){{0,2}}"
+    rf"{_LINE_BREAK}*+-----END [A-Z ]{{1,60}}-----)?"
+)
+_KNOWN_SHAPES = re.compile(
+    r"(?<![A-Za-z0-9_-])(?:"
     + "|".join(
         [
             r"sk-(?:ant-|proj-|or-|svcacct-)[\w-]{16,}",
@@ -31,38 +44,130 @@ _WHOLE_SECRETS = re.compile(
     re.ASCII,
 )
 
-# Each keeps its first group, which says what was masked.
-_LABELLED_SECRETS = [
-    re.compile(r"(://[^\s/:@]{0,256}:)[^\s/]{1,256}(?=@)"),
-    re.compile(r"(hooks\.slack\.com/services/)[\w/]+"),
-    re.compile(r"(?i)(\bauthorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:basic|token) )[\w+/=.-]{8,}"),
-    re.compile(r"(?i)(\bbearer )(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,}"),
+
+_VALUE = (
+    r"""(?:[bru]?(?P<mark>["'`“])(?P<quoted>(?:\\.|(?!(?P=mark))[^\n”\\]){1,512}+)["'`”]"""
+    r"""|(?P<bare>[^\s"'`，。]\S{0,512}))"""
+)
+_LABELLED = re.compile(
+    rf"""{_NAME}(?:\\?["'`])?\]?\*{{0,2}}"""
+    r"(?:(?:: ?[\w\[\]| .]{1,30}?| string)(?= ?=))?"  # A type, as in `api_key: str = ...`.
+    rf"(?P<sign>[ \t]{{0,20}}(?::=|=>|=(?!=)|:(?!:)|：)| {english.IS}:? |是)"
+    rf"\*{{0,2}}[ \t]{{0,20}}{_VALUE}",
+    re.IGNORECASE,
+)
+# In these places nothing but a secret, or a stand-in for one, can stand.
+_PLACED = [
+    re.compile(r"://[^\s/:@]{0,256}:(?P<value>[^\s/]{1,256})(?=@)"),
+    re.compile(r"hooks\.slack\.com/services/(?P<value>[\w/]+)"),
     re.compile(
-        rf"(?i)((?:{english.SECRET_NAME}|\b(?:token|pwd)(?==))[\"']?[ \t]{{0,3}}[:=][ \t]{{0,3}})"
-        r"(?:\"[^\"\n]{1,256}\"|'[^'\n]{1,256}'|[^\s\"',;&]{4,})"
+        r"(?i)\bauthorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:basic|token) (?P<value>[\w+/=.-]{8,})"
     ),
-    re.compile(r"(?i)(\bpassword[ \t]{0,3}:[ \t]{0,3}|--password[ =])\S+"),
-    # In prose, only a value with a digit or symbol: "the password is wrong" holds no secret.
+    re.compile(r"(?i)\bbearer (?=[\w.~+/-]{0,40}\d)(?P<value>[\w.~+/=-]{12,})"),
     re.compile(
-        rf"(?i)(\b{english.SECRET_NAME} {english.IS}:? )(?=\S{{0,60}}[\d!@#$%^&*_]\S?)\S{{6,}}"
+        r"""(?:\s-u ?|--user[ =])(?P<mark>["'])?[\w.@+-]{0,128}:(?!\d+(?:\s|$))"""
+        r"""(?P<value>(?(mark)[^"'\n]|\S){4,256})"""
     ),
+    re.compile(r"""--password (?P<mark>["'])?(?P<value>(?(mark)[^"'\n]|[^\s]){4,256})"""),
+    re.compile(r"\bmysql\w* [^\n]{0,200}? -p(?P<value>\S{4,256})"),
 ]
+
+_TEMPLATE = re.compile(r"\$\{?[A-Za-z_]+\}?$|\$\(|\{+[\w .!:]*\}|%\(?\w*\)?[sdr]\b|^<.*>$|^\W+$")
+_CODE = re.compile(
+    r"[-*&!]{0,2}[^\W\d]\w*(?:(?:\.|::|->)[^\W\d]\w*)*"
+    r"(?:[(\[](?:.*[)\],:;]|[^)\]]*)|(?<=\w)(?:\.[^\W\d]\w*)+[,;:)\]]*)(?:\.\w+)*|[(\[{].*"
+)
+_VARIABLE = re.compile(r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+|[A-Z]+\d?(?:_[A-Z\d]+)+|_\w+")
+_NEXT_SETTING = re.compile(r";(?=[A-Za-z ]+=)")
+_SHORTEST, _SHORTEST_BARE, _SHORTEST_DOUBTFUL = 4, 6, 8
 
 
 def mask_secrets(text: str) -> str:
-    text = _WHOLE_SECRETS.sub(MASK, text)
-    for pattern in _LABELLED_SECRETS:
-        text = pattern.sub(rf"\g<1>{MASK}", text)
-    return text
+    text = _KNOWN_SHAPES.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
+    for pattern in _PLACED:
+        text = pattern.sub(_mask_placed, text)
+    pieces, done, at = [], 0, 0
+    while match := _LABELLED.search(text, at):
+        # A value that is no secret may hold the label of one.
+        at = match.end("sign")
+        if span := _secret_in(match):
+            pieces += [text[done : span[0]], MASK]
+            done = at = span[1]
+    return "".join([*pieces, text[done:]])
 
 
 def mask_json(value: Any) -> Any:
-    """Mask every string of a JSON value, and whatever stands under a secret's name."""
+    """Mask every string of a JSON value, and a secret that stands under its name."""
     if isinstance(value, dict):
         return {
-            mask_secrets(key): MASK if _NAMED_SECRET.search(key) else mask_json(item)
+            mask_secrets(key): MASK if _is_named_secret(key, item) else mask_json(item)
             for key, item in value.items()
         }
     if isinstance(value, list):
         return [mask_json(item) for item in value]
     return mask_secrets(value) if isinstance(value, str) else value
+
+
+def _is_named_secret(name: str, value: object) -> bool:
+    if not (named := _NAMED.search(name)) or value is None or isinstance(value, bool):
+        return False
+    return _is_literal(str(value), is_sure=bool(named["sure"]))
+
+
+def _mask_placed(match: re.Match[str]) -> str:
+    if _is_stand_in(match["value"]):
+        return match[0]
+    return match.string[match.start() : match.start("value")] + MASK
+
+
+def _secret_in(match: re.Match[str]) -> Span | None:
+    text, is_sure = match.string, bool(match["sure"])
+    if match["quoted"] is not None:
+        return match.span("quoted") if _is_literal(match["quoted"], is_sure=is_sure) else None
+    line_start = text.rfind("\n", max(match.start() - PASSAGE_CHARS, 0), match.start()) + 1
+    before = text[max(line_start, match.start() - PASSAGE_CHARS) : match.start()]
+    word = re.split(r"\s", before)[-1] + text[match.start() : match.start("sign")]
+    value = _NEXT_SETTING.split(match["bare"])[0]
+    if "?" in word:  # In a URL's query, the next parameter begins at an ampersand.
+        value = value.partition("&")[0]
+    if _CODE.fullmatch(value) and not _looks_random(value):
+        return None
+    value = re.sub(r"""[,;.:"'`)\]}，。]+(?:\*\*)?$|\*\*$|[，。].*""", "", value)
+    start, sign = match.start("bare"), match["sign"]
+    if len(value) < _SHORTEST_BARE or not _is_literal(value, is_sure=True):
+        return None
+    is_setting = sign == "=" and (word.isupper() or "?" in word or word.startswith("--"))
+    if _looks_random(value) and (is_setting or not _VARIABLE.fullmatch(value)):
+        return (start, start + len(value)) if is_sure or len(value) >= _SHORTEST_DOUBTFUL else None
+    # A plain word is a variable in code and a word in prose. Only a setting's value is neither.
+    ends_line = not text[start + len(value) :].partition("\n")[0].strip(" *\r")
+    is_plain = value.islower() and not _VARIABLE.fullmatch(value)
+    is_alone = is_sure and ends_line and is_plain and sign.strip() in (":", "：")
+    is_number = is_sure and value.isdigit()
+    is_set = is_setting and (is_sure or "PASS" in word or "SECRET" in word)
+    return (start, start + len(value)) if is_alone or is_number or is_set else None
+
+
+def _is_literal(value: str, *, is_sure: bool) -> bool:
+    if len(value) < _SHORTEST or _is_stand_in(value):
+        return False
+    return is_sure or (
+        len(value) >= _SHORTEST_DOUBTFUL and " " not in value and _looks_random(value)
+    )
+
+
+def _is_stand_in(value: str) -> bool:
+    words = re.findall(r"[^\W_]+", value)
+    is_template = bool(_TEMPLATE.search(value)) or MASK[1:-1] in value
+    return is_template or all(map(english.STAND_IN.fullmatch, words))
+
+
+def _looks_random(value: str) -> bool:
+    """Whether it mixes letters with digits or symbols as no word, name or expression does."""
+    if _CODE.fullmatch(value) and not re.fullmatch(r"[\w.-]*(?:\d[A-Za-z]+[\w.-]*){2,}", value):
+        return False
+    has_letter = any(character.isalpha() for character in value)
+    is_long_jumble = len(re.findall(r"[a-z][A-Z]", value)) * 5 > len(value) > 15
+    return has_letter and (
+        bool(re.search(r"\d|\w[!@#$%^&*+~]|[!@#$%^&*+~]\w", value)) or is_long_jumble
+    )

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,6 +24,16 @@ _CAMEL_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _IDENTIFIER = re.compile(r"\w[_./@]+\w\w|[a-z]{2}[A-Z]|[^\W\d]-?\d|\d-\d")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
+_RUSSIAN_ENDING = re.compile(
+    r"(?<=\w\w\w)(?:[аяиы]ми|[ое]го|[ое]му|[аяиы]х|[аяоеиы]м|[ое]в|[аяеи]ть|[аяи]?[еиую]т|[еи]шь"
+    r"|[аяеи]л[аио]?|[аеиоуыьюя]{1,2})(?:с[яь])?$"
+)
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
+# A sign, a decimal point and a symbol change what a text says; other punctuation does not.
+_WORD_OR_SYMBOL = re.compile(
+    rf"[{_UNSPACED}]|(?:(?<![\w-])[-−](?=\d))?(?:\d+(?:[.,:/]\d+)+|{_LETTERS}(?:['’]{_LETTERS})*)"
+    r"|[+<=>%$¢-¥₠-₿\u2600-\u27bf\U0001f300-\U0001faff]|(?<=\w)#"
+)
 
 # The commonest words of German, Spanish, French and Russian.
 _OTHER_STOP_WORDS = """
@@ -31,6 +42,9 @@ nicht sind el la los las un una y en de del que por para con le les et est du un
 и в во на с со по к у о об из за от до для не что как это где кто я мы он она они а но ли же
 """
 _STOP_WORDS = frozenset(f"{english.STOP_WORDS} {_OTHER_STOP_WORDS}".split())
+
+LEAST_COPIED_WORDS = 3
+"""A shorter text, like "yes" or "Postgres", turns up in places where it is no copy."""
 
 
 class Term(NamedTuple):
@@ -54,10 +68,26 @@ def find_terms(text: str) -> list[Term]:
     return terms
 
 
-def content_terms(text: str) -> set[str]:
-    """What a text is about. A negation counts, since it turns a repeat into a denial."""
-    stems = {term.stem for term in find_terms(text)}
-    return stems | {"not"} if english.NEGATION.search(text) else stems
+def stems_of(text: str) -> set[str]:
+    return {term.stem for term in find_terms(text)}
+
+
+def term_key(stem: str) -> int:
+    return zlib.crc32(stem.encode())
+
+
+def find_words(text: str) -> list[Term]:
+    """Every word as it stands, with only its case and apostrophes taken out."""
+    return [Term(_plain(match[0]), *match.span()) for match in _WORD_OR_SYMBOL.finditer(text)]
+
+
+def wording(text: str) -> str:
+    """Equal for the same words in the same order, whatever the case, spacing and punctuation."""
+    return _plain(" ".join(_WORD_OR_SYMBOL.findall(text)) or text.strip())
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.casefold()).replace("'", "").replace("’", "")
 
 
 @lru_cache(maxsize=1 << 15)
@@ -68,24 +98,25 @@ def _terms_of_word(word: str) -> tuple[Term, ...]:
     parts = list(_PART.finditer(word))
     whole = []
     if _IDENTIFIER.search(word):
-        whole = [Term(_fold(word), 0, len(word), is_identifier=True)]
+        whole = [Term(fold(word), 0, len(word), is_identifier=True)]
         if word.isascii():
             parts = list(_CAMEL_PART.finditer(word))
     kept = [
         part
         for part in parts
-        if _fold(part[0]) not in _STOP_WORDS or part[0] in english.ABBREVIATIONS
+        if fold(part[0]) not in _STOP_WORDS or part[0] in english.ABBREVIATIONS
     ]
-    return (*whole, *(Term(_stem(_fold(part[0])), *part.span()) for part in kept))
+    return (*whole, *(Term(_stem(fold(part[0])), *part.span()) for part in kept))
 
 
-def _fold(word: str) -> str:
+def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     return _ACCENT.sub("", unicodedata.normalize("NFKD", word.casefold()))
 
 
 def _stem(word: str) -> str:
+    if _CYRILLIC.match(word):
+        return _RUSSIAN_ENDING.sub("", word)
     # A stemmer must not be shared between threads, and one with no cache is cheap to make.
-    stemmer = Stemmer.Stemmer("russian" if _CYRILLIC.match(word) else english.STEMMER, 0)
-    return str(stemmer.stemWord(word))
+    return str(Stemmer.Stemmer(english.STEMMER, 0).stemWord(word)) or word

@@ -26,6 +26,7 @@ TOOL_NAMES = [
     "slowave_recall",
     "slowave_feedback",
     "slowave_commit",
+    "slowave_forget",
     "slowave_update_task",
     "read_document",
     "slowave_update_document",

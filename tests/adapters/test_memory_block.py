@@ -49,7 +49,8 @@ def test_the_budget_holds_and_cuts_no_constraint(stocked, budget):
 def test_ids_appear_only_for_the_tools_that_take_them(stocked):
     assert "sch_" not in prompt(stocked, tools=["slowave_recall"])
     assert prompt(stocked, tools=["slowave_update_task"]).count("sch_") == 1
-    assert prompt(stocked, tools=["slowave_remember"]).count("sch_") == 3
+    assert prompt(stocked, tools=["slowave_remember"]).count("sch_") == 2  # Not the constraint.
+    assert prompt(stocked, tools=["slowave_feedback"]).count("sch_") == 3
     assert "ret_" not in prompt(stocked, tools=["slowave_remember"])
     assert "ret_" in prompt(stocked, tools=["slowave_feedback"])
 

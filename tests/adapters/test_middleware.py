@@ -55,11 +55,11 @@ def alone(memory, model, run=None, **options):
     return create_agent(model, middleware=[middleware], **run or {})
 
 
-def test_it_adds_remember_and_recall_unless_others_are_named(embedded):
+def test_it_adds_remember_recall_and_forget_unless_others_are_named(embedded):
     def names(**options):
         return [tool.name for tool in SlowaveMiddleware(embedded, scope=SCOPE, **options).tools]
 
-    assert names() == ["slowave_remember", "slowave_recall"]
+    assert names() == ["slowave_remember", "slowave_recall", "slowave_forget"]
     assert names(tools=["session_start"]) == ["session_start"]
     assert names(tools=[]) == []
 
@@ -75,7 +75,8 @@ def test_each_turn_has_one_block_and_leaves_prompt_and_history_alone(embedded, s
     for turn in range(3):
         history = agent.invoke(says(f"{DINNER} ({turn})"), on_thread("t"))["messages"]
         before_tool, after_tool = model.prompts[-2:]
-        assert before_tool[0].content == [cached]
+        own, guidance = before_tool[0].content
+        assert (own, guidance) == (cached, model.prompts[0][0].content[1])
         assert blocks(before_tool) == blocks(after_tool) == [before_tool[-2].text]
         assert after_tool[: len(before_tool)] == before_tool
         assert after_tool[-1].tool_call_id == after_tool[-2].tool_calls[0]["id"]
@@ -83,7 +84,7 @@ def test_each_turn_has_one_block_and_leaves_prompt_and_history_alone(embedded, s
     assert len(stored(embedded, type="message")) == 6
 
 
-def test_a_replaced_fact_is_gone_with_the_turn_that_told_it(memory, saved):
+def test_a_replaced_fact_is_never_shown_without_its_correction(memory, saved):
     def corrects(prompt):
         (line,) = (line for line in blocks(prompt)[0].splitlines() if ", fact, sch_" in line)
         old = line[line.index("sch_") : line.index("]")]
@@ -101,7 +102,20 @@ def test_a_replaced_fact_is_gone_with_the_turn_that_told_it(memory, saved):
     prompt = agent.invoke(says("Where do I live?"), on_thread(0))["memory"]["prompt"]
     assert "Bergen" in prompt
     assert "Lisbon" not in prompt
-    assert "Lisbon" not in agent.invoke(says("Where do I live?"), on_thread(9))["memory"]["prompt"]
+    prompt = agent.invoke(says("Where do I live?"), on_thread(9))["memory"]["prompt"]
+    assert '"I live in Lisbon." (since corrected to "The user lives in Bergen.")' in prompt
+    assert prompt.count("Lisbon") == 1
+
+
+def test_the_model_is_told_of_the_memory_tools_that_it_has_and_no_others(embedded):
+    def system(**options):
+        model = scripted()
+        alone(embedded, model, **options).invoke(says("Hello."))
+        return "".join(message.text for message in model.prompts[0] if message.type == "system")
+
+    assert all(word in system() for word in ("constraint", "replaces", "slowave_forget"))
+    assert "slowave_forget" not in system(tools=["slowave_remember"]) != ""
+    assert system(tools=[]) == ""
 
 
 def test_an_explicit_commit_wins(embedded):

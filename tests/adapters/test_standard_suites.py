@@ -15,6 +15,7 @@ EXAMPLES = {
     "slowave_recall": {"query": "deploy"},
     "slowave_feedback": {"retrieval_id": "ret_unknown"},
     "slowave_commit": {"outcome": "success", "outcome_summary": "Deployed."},
+    "slowave_forget": {"memory_ids": ["sch_1"]},
     "slowave_update_task": {"memory_id": "sch_1", "status": "done"},
     "read_document": {"documentType": "soul"},
     "slowave_update_document": {"documentType": "checks", "content": "Run the tests."},

@@ -1,10 +1,7 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from langchain_slowave import InvalidInputError
-from langchain_slowave.text.secrets import mask_secrets
 from tests.support import SCOPE, contents, ids
 
 
@@ -19,11 +16,6 @@ def turn(memory, thread, said, reply, claim=None, **fields):
 
 def messages_of(memory):
     return contents(memory.memories(scope=SCOPE, types=["message"]))
-
-
-def everything_shown(memory, task):
-    found, briefing = memory.activate(task, scope=SCOPE), memory.session_start(scope=SCOPE)
-    return found.model_dump_json() + briefing.model_dump_json()
 
 
 def test_only_the_text_of_people_and_the_model_is_recorded(memory):
@@ -54,12 +46,39 @@ def test_an_edited_message_replaces_its_text(memory, open_memory):
         assert ids(engine.memories(scope=SCOPE)) == [result.memory_id]
 
 
-def test_a_forgotten_message_is_not_recorded_again(memory):
-    history = [HumanMessage("My locker is number 4471.", id="m"), AIMessage("Have a good day.")]
-    first, _ = memory.record_messages(history, scope=SCOPE, thread_id="t")
+def test_a_forgotten_message_and_its_reply_are_not_recorded_again(memory):
+    history = [
+        HumanMessage("My locker is number 4471.", id="m"),
+        AIMessage("Noted."),
+        HumanMessage("Bye."),
+    ]
+    first, *_ = memory.record_messages(history, scope=SCOPE, thread_id="t")
     memory.forget(first.memory_id, scope=SCOPE)
     memory.record_messages(history, scope=SCOPE, thread_id="t")
-    assert messages_of(memory) == ["Have a good day."]
+    assert messages_of(memory) == ["Bye."]
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        ("<think>They may be ill.</think>\n\nRest today.", ["Rest today."]),
+        ("They may be ill.\n</think>\nRest today.", ["Rest today."]),
+        ("<think>They may be", []),
+        ("Close it with `</think>`.", ["Close it with `</think>`."]),
+    ],
+)
+def test_only_the_answer_of_a_thinking_model_is_kept(embedded, reply, kept):
+    embedded.record_messages([AIMessage(reply)], scope=SCOPE, thread_id="t")
+    assert messages_of(embedded) == kept
+
+
+def test_a_memory_keeps_the_day_and_offset_that_it_was_given(memory, open_memory):
+    evening = "2026-06-09T19:30:00-07:00"
+    said = [HumanMessage("My dentist is tomorrow at nine.")]
+    memory.record_messages(said, scope=SCOPE, thread_id="t", occurred_at=evening)
+    memory.remember("My dentist moved.", scope=SCOPE, occurred_at="2026-06-20")
+    found = open_memory().recall("What did I say about the dentist on 9 June 2026?", scope=SCOPE)
+    assert found.memories[0].occurred_at.isoformat() == evening
 
 
 def test_a_turn_past_the_limit_is_recorded_in_pieces(embedded):
@@ -89,72 +108,8 @@ def test_an_explicit_commit_wins_over_the_threads_summary(memory):
     assert (summary.content, summary.outcome) == ("Planned.", "success")
 
 
-def test_a_correction_takes_the_turn_and_its_repeats_along(memory):
-    old = turn(memory, "1", "I live in Porto, by the way.", "Lovely!", "The user lives in Porto.")
-    turn(memory, "2", "Where do I live?", "You live in Porto.")
-    turn(memory, "3", "Which city is home for me?", "Your home is Porto, as you told me.")
-    turn(memory, "4", "I moved to Graz.", "Noted.", "The user lives in Graz.", replaces=old)
-    shown = everything_shown(memory, "Where do I live?")
-    assert "Graz" in shown
-    assert "Porto" not in shown
-
-
-def test_a_correction_spares_messages_that_say_something_else(memory):
-    others = [
-        "The replica listens on port 6433.",
-        "The replica does not listen on port 6432.",
-        "I hear the replica on port 6432 lags at night.",
-    ]
-    old = memory.remember("The replica listens on port 6432.", scope=SCOPE).memory_id
-    memory.record_messages([AIMessage(text) for text in others], scope=SCOPE, thread_id="t")
-    memory.remember("The replica listens on port 7000.", scope=SCOPE, replaces=old)
-    assert messages_of(memory) == others
-
-
 def test_visible_messages_are_not_recalled(memory):
     memory.record_messages([HumanMessage("The boat is red.", id="m")], scope=SCOPE, thread_id="t")
     arguments = {"scope": SCOPE, "thread_id": "t"}
     assert contents(memory.activate("boat colour", **arguments)) == ["The boat is red."]
     assert contents(memory.activate("boat colour", visible_message_ids=["m"], **arguments)) == []
-
-
-FILLER = "a1B2c3D4e5" * 4
-
-
-@pytest.mark.parametrize(
-    ("text", "secret"),
-    [
-        *((f"use {prefix}{FILLER} now", FILLER) for prefix in ("sk-", "ghp_", "hf_", "xoxb-")),
-        ("id AKIA" + "A1B2" * 4, "A1B2A1B2"),
-        ("postgres://app:s3cr@t@db.example/x", "s3cr@t"),
-        (f"Authorization: Bearer {FILLER}", FILLER),
-        (f"eyJ{FILLER}.{FILLER}.{FILLER}", FILLER),
-        ("DB_PASSWORD=opensesame", "opensesame"),
-        ('{"api_key": "open sesame"}', "sesame"),
-        ("my password is hunter22", "hunter22"),
-        (f"-----BEGIN RSA PRIVATE KEY-----\n{FILLER}\n-----END RSA PRIVATE KEY-----", FILLER),
-    ],
-)
-def test_secrets_of_known_shapes_are_masked(text, secret):
-    assert secret not in mask_secrets(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "The password is wrong again.",
-        "See https://example.com:8080/a@b and task-runner-configuration-file.",
-        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8, max_tokens=4096",
-        "Call hf_hub_download_with_retries_enabled.",
-    ],
-)
-def test_ordinary_text_is_not_masked(text):
-    assert mask_secrets(text) == text
-
-
-@given(st.lists(st.sampled_from([f"sk-{FILLER}", "password=abcd1234", "word", "é", ":"])))
-def test_masking_twice_is_masking_once(words):
-    masked = mask_secrets(" ".join(words))
-    assert FILLER not in masked
-    assert "abcd1234" not in masked
-    assert mask_secrets(masked) == masked

@@ -41,7 +41,7 @@ def test_two_spellings_of_a_path_are_one_store(tmp_path):
 def test_a_folder_of_a_newer_format_is_refused_untouched(tmp_path, embedded):
     embedded.remember("Tabs.", scope=SCOPE)
     embedded.close()
-    (tmp_path / "store" / "slowave.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "store" / "slowave.json").write_text(json.dumps({"format": 99}))
     before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
     with pytest.raises(IncompatibleStoreError, match="Upgrade"):
         embedded.remember("Spaces.", scope=SCOPE)
@@ -52,7 +52,7 @@ def test_collections_of_a_newer_format_are_refused(place, memory):
     memory.remember("Tabs.", scope=SCOPE)
     memory.close()
     with raw_client(place) as client:
-        client.get_collection("slowave-store").modify(metadata={"format": 2})
+        client.get_collection("slowave-store").modify(metadata={"format": 99})
     for call in (lambda: memory.activate("Tabs", scope=SCOPE), lambda: memory.purge(SCOPE)):
         with pytest.raises(IncompatibleStoreError, match="Upgrade"):
             call()

@@ -17,6 +17,12 @@ def ranges(starts: Array, counts: Array) -> Array:
     return flat
 
 
+def starts_of(counts: Array) -> Array:
+    """Where each run begins, when runs of these lengths lie end to end."""
+    starts: Array = counts.cumsum() - counts
+    return starts
+
+
 def largest(values: Array, count: int) -> Array:
     """Where the `count` largest values are, in no order."""
     if len(values) <= count:
@@ -91,6 +97,7 @@ class Postings:
     def add(self, keys: Array, rows: Array) -> None:
         pairs = keys.astype(np.uint64) << np.uint64(32) | rows.astype(np.uint64)
         pairs.sort()
+        pairs = pairs[np.diff(pairs, prepend=~pairs[:1]) != 0]
         self._short = _merged(self._short, pairs)
         if len(self._short) > max(self._SHORT_RUN, len(self._long) // 64):
             self._long, self._short = _merged(self._long, self._short), pairs[:0].copy()

@@ -1,105 +1,70 @@
-"""A scope's entries as arrays, with a row for each passage."""
+"""A scope's entries as arrays. A row is a passage, which holds one statement or several."""
 
-import math
-from collections.abc import Iterable, Sequence
-from typing import get_args
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...core.records import Memory, Procedure
-from ...core.vocabulary import MemoryType
-from .arrays import Array, Postings, Table
-from .passages import NAME, SUBJECT
-from .traces import unpack
+from .arrays import Array, Postings, Table, ranges, starts_of
+from .entry_rows import TYPE_CODES, EntryRows
+from .reading import NAME, SUBJECT
+from .traces import FIRST_PERSON, OPENS_PASSAGE, unpack
+from .word_index import WordIndex, is_from_assistant
 
-TYPE_CODES = {name: code for code, name in enumerate(get_args(MemoryType))}
 NO_ROW = -1
 
 _PYTHON_BYTES_PER_ENTRY = 150
+_STATEMENT_COLUMNS = ("start", "end", "flags", "asking", "standing", "change", "wording", "scale")
+_DATE_COLUMNS = ("first_day", "last_day")
 
 
-class ScopeIndex:
-    """Grows by appending. The caller keeps two threads from using one at once."""
+class ScopeIndex(EntryRows):
+    """The caller keeps two threads from using one at once."""
 
     def __init__(self) -> None:
-        self.entries: list[Memory | Procedure] = []
-        self.rows = Table()
+        super().__init__()
+        self.statements = Table()
         self.terms = Table()
+        self.words = WordIndex()
         self.holders = Postings()
         """From a term to twice each row that holds it, plus one where it is a name."""
         self.subjects = Postings()
         self.vector_sum: Array | float = 0.0
         self.has_messages = False
         self.replaced_by: dict[str, str] = {}
-        self._first_rows = [0]
-        self._places: dict[str, int] = {}
+        self.reply_to: dict[str, str] = {}
         self._groups: dict[str, int] = {}
         self._linked: dict[str, set[str]] = {}
+        self._before_reply: dict[str, str | None] = {}
         self._awaited: dict[str, int] = {}
         """Rows whose previous memory has not arrived, by its id."""
 
     @property
     def nbytes(self) -> int:
-        arrays = self.rows.nbytes + self.terms.nbytes + self.holders.nbytes + self.subjects.nbytes
-        return arrays + _PYTHON_BYTES_PER_ENTRY * len(self.entries)
+        parts = (self.rows, self.statements, self.terms, self.words, self.holders, self.subjects)
+        return sum(part.nbytes for part in parts) + _PYTHON_BYTES_PER_ENTRY * len(self.entries)
 
     def extend(self, entries: Sequence[Memory | Procedure]) -> None:
         if not entries:
             return
-        counts, passages, terms = unpack([entry.trace for entry in entries])
-        first_row, first_place = len(self.rows), len(self.entries)
-        rows = np.arange(first_row, first_row + len(passages))
-        self.entries += entries
-        self._first_rows += (first_row + counts.cumsum()).tolist()
-        self._places.update((entry.id, at) for at, entry in enumerate(entries, first_place))
-
-        facts = np.array([self._facts(entry) for entry in entries]).repeat(counts, axis=0)
-        until, importance, when, kind, group = facts.T
-        owners = np.arange(first_place, len(self.entries)).repeat(counts)
-        term_counts = passages["terms"].astype(np.intp)
-        self.rows.append(
-            **{name: passages[name] for name in passages.dtype.names or () if name != "terms"},
-            terms=term_counts,
-            first_term=len(self.terms) + term_counts.cumsum() - term_counts,
-            owner=owners,
-            until=until,
-            importance=importance.astype(np.int8),
-            when=when,
-            type=kind.astype(np.int8),
-            # The passages of an entry with no thread or session are a group of their own.
-            group=np.where(group < 0, -1 - owners, group).astype(np.int32),
-            previous=rows - 1,
-            next=rows + 1,
-            replaced=np.zeros(len(rows), bool),
-        )
-        self.terms.append(key=terms["key"], flags=terms["flags"], signs=terms["signs"])
-        self.vector_sum += np.einsum("rd,r->d", passages["vector"], passages["scale"], dtype=float)
-        self.has_messages |= bool(self.is_message(rows).any())
-
-        holders = rows.repeat(term_counts)
-        in_subject = (terms["flags"] & SUBJECT).nonzero()
-        self.holders.add(terms["key"], 2 * holders + (terms["flags"] & NAME))
-        self.subjects.add(terms["key"][in_subject], holders[in_subject])
-        self._link(entries, first_place)
+        traces = unpack([entry.trace for entry in entries])
+        self.words.extend(entries, traces)
+        for reply in filter(is_from_assistant, entries):
+            self._before_reply[reply.id] = reply.previous
+            self.reply_to[reply.previous or ""] = reply.id
+        (encoded,) = traces.counts[:, 0].nonzero()
+        if len(encoded):
+            first_place, kept = len(self.entries), [entries[at] for at in encoded.tolist()]
+            self._add_rows(kept, traces.counts[encoded, 0], traces.statements, traces.terms)
+            self._link(kept, first_place)
 
     def update(self, memory: Memory) -> None:
-        """Take in a change to a memory's state, importance or links."""
-        if rows := self.rows_of(memory.id):
-            self.entries[self._places[memory.id]] = memory
-            until, importance, *_ = self._facts(memory)
-            self.rows["until"][rows.start : rows.stop] = until
-            self.rows["importance"][rows.start : rows.stop] = importance
-            self._link_explicitly(memory)
+        super().update(memory)
+        self.words.update(memory)
+        self._link_explicitly(memory)
 
-    def rows_of(self, entry_id: str) -> range:
-        place = self._places.get(entry_id)
-        return range(0) if place is None else range(*self._first_rows[place : place + 2])
-
-    def all_rows_of(self, entry_ids: Iterable[str]) -> Array:
-        return np.array([row for one in entry_ids for row in self.rows_of(one)], np.intp)
-
-    def entry_at(self, row: int) -> Memory | Procedure:
-        return self.entries[int(self.rows["owner"][row])]
+    def statements_of(self, rows: Array) -> Array:
+        return ranges(self.rows["first_statement"][rows], self.rows["statements"][rows])
 
     def terms_at(self, row: int) -> list[tuple[int, int]]:
         """The key and flags of each of a row's terms."""
@@ -116,19 +81,61 @@ class ScopeIndex:
         """The other ends of its explicit links, whichever end stated them."""
         return sorted(self._linked.get(entry_id, ()))
 
-    def _facts(self, entry: Memory | Procedure) -> tuple[float, int, float, int, int]:
-        """Until when it may be returned; its importance, time, type and group."""
-        if isinstance(entry, Procedure):
-            return math.inf, 3, entry.created_at.timestamp(), -1, -1
-        until = entry.expires_at.timestamp() if entry.expires_at else math.inf
-        group = entry.thread_id or entry.session_id
-        return (
-            until if entry.retrievable else -math.inf,
-            entry.importance,
-            entry.when.timestamp(),
-            TYPE_CODES[entry.type],
-            self._groups.setdefault(group, len(self._groups)) if group else -1,
+    def before(self, entry: Memory) -> str | None:
+        """The id of the memory before it, passing over the assistant's replies."""
+        previous = entry.previous
+        for _ in self._before_reply:  # Bounded, since an import may hold a loop.
+            if previous not in self._before_reply:
+                break
+            previous = self._before_reply[previous]
+        return previous
+
+    def _add_rows(
+        self, entries: list[Memory | Procedure], counts: Array, statements: Array, terms: Array
+    ) -> None:
+        opens = statements["flags"] & OPENS_PASSAGE > 0
+        (firsts,) = opens.nonzero()
+        sizes = np.diff(firsts, append=len(statements))
+        rows = len(self.rows) + np.arange(len(firsts))
+        rows_each = np.add.reduceat(opens, starts_of(counts), dtype=np.intp)
+        term_counts = statements["terms"].astype(np.intp)
+        first_terms = len(self.terms) + starts_of(term_counts)
+        groups = [self._group(entry, at) for at, entry in enumerate(entries, len(self.entries))]
+        after_reply = [getattr(e, "previous", None) in self._before_reply for e in entries]
+        self._append(
+            entries,
+            rows_each,
+            **_passage_columns(statements, firsts, sizes),
+            first_statement=len(self.statements) + firsts,
+            statements=sizes,
+            first_term=first_terms[firsts],
+            terms=np.add.reduceat(term_counts, firsts),
+            group=np.array(groups, np.int32).repeat(rows_each),
+            after_reply=np.array(after_reply).repeat(rows_each),
+            previous=rows - 1,
+            next=rows + 1,
+            replaced=np.zeros(len(rows), bool),
         )
+        self.statements.append(
+            **{name: statements[name] for name in (*_STATEMENT_COLUMNS, "vector")},
+            row=rows.repeat(sizes),
+            first_term=first_terms,
+            terms=term_counts,
+        )
+        self.terms.append(key=terms["key"], flags=terms["flags"], signs=terms["signs"])
+        vectors, scales = statements["vector"], statements["scale"]
+        self.vector_sum += np.einsum("sd,s->d", vectors, scales, dtype=float)
+        self.has_messages |= bool(self.is_message(rows).any())
+
+        holders = rows.repeat(sizes).repeat(term_counts)
+        in_subject = (terms["flags"] & SUBJECT).nonzero()
+        self.holders.add(terms["key"], 2 * holders + (terms["flags"] & NAME))
+        self.subjects.add(terms["key"][in_subject], holders[in_subject])
+
+    def _group(self, entry: Memory | Procedure, place: int) -> int:
+        """Its thread or session. The passages of an entry with neither are a group of their own."""
+        name = isinstance(entry, Memory) and (entry.thread_id or entry.session_id)
+        return self._groups.setdefault(name, len(self._groups)) if name else -1 - place
 
     def _link(self, entries: Sequence[Memory | Procedure], first_place: int) -> None:
         starts, places = self._first_rows, self._places
@@ -139,11 +146,11 @@ class ScopeIndex:
         for place, entry in enumerate(entries, first_place):
             if isinstance(entry, Procedure):
                 continue
-            if entry.previous in places:
-                earlier.append(starts[places[entry.previous] + 1] - 1)
+            if (before := self.before(entry)) in places:
+                earlier.append(starts[places[before] + 1] - 1)
                 later.append(starts[place])
-            elif entry.previous:
-                self._awaited[entry.previous] = starts[place]
+            elif before:
+                self._awaited[before] = starts[place]
             if entry.id in self._awaited:
                 earlier.append(starts[place + 1] - 1)
                 later.append(self._awaited.pop(entry.id))
@@ -160,3 +167,23 @@ class ScopeIndex:
         for other in memory.links:
             self._linked.setdefault(memory.id, set()).add(other)
             self._linked.setdefault(other, set()).add(memory.id)
+
+
+def _passage_columns(statements: Array, firsts: Array, sizes: Array) -> dict[str, Array]:
+    """What each passage has from the statements in it."""
+    lengths = (statements["end"] - statements["start"]).astype(np.intp)
+    asked = np.add.reduceat(statements["asking"] * lengths, firsts)
+    places = np.arange(len(statements))
+    # The last statement that names a date gives the passage's.
+    dated = np.maximum(np.maximum.reduceat(places * (statements["first_day"] > 0), firsts), firsts)
+    order = (2 * (places - firsts.repeat(sizes)) + 1).astype(np.uint64)
+    return {
+        "start": statements["start"][firsts],
+        "end": statements["end"][firsts + sizes - 1],
+        "subject_terms": statements["subject_terms"][firsts],
+        "asking": asked / np.maximum(255 * np.add.reduceat(lengths, firsts), 1),
+        "first_person": np.maximum.reduceat(statements["flags"] & FIRST_PERSON, firsts) > 0,
+        "standing": np.maximum.reduceat(statements["standing"], firsts) / 255,
+        "wording": np.add.reduceat(statements["wording"] * order, firsts),
+        **{name: statements[name][dated] for name in _DATE_COLUMNS},
+    }

@@ -68,7 +68,8 @@ class Remember(Arguments):
 
 
 class Recall(Arguments):
-    """Search memory mid-task, or fetch what more_available left out."""
+    """Search memory mid-task, or fetch what more_available left out. A memory_id as the query
+    gives its whole text."""
 
     query: str
     types: Choices[words.MemoryType] | None = None
@@ -76,6 +77,15 @@ class Recall(Arguments):
     until: str | None = None
     limit: int | None = Field(None, description="1-100")
     task_context: Pairs | None = None
+    session_id: str | None = None
+
+
+class Forget(Arguments):
+    """Erase memories for good, only when the user asks. To correct one, use replaces instead."""
+
+    memory_ids: Many[str] = Field(
+        description="Up to 20 that this session was shown. A statement_id takes only its sentence"
+    )
     session_id: str | None = None
 
 

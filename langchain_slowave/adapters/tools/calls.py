@@ -26,6 +26,7 @@ def activate(caller: Caller, arguments: schemas.Activate) -> Data:
         thread_id=caller.run.recorded_thread(scopes.own),
         visible_message_ids=conversation.visible_ids(caller.run.messages),
         previous_turn=conversation.previous_turn(caller.run.messages),
+        speaker=conversation.speaker(caller.run.messages),
     )
     return activation_json(activation, None if caller.picks_scope else scopes.visible)
 
@@ -86,6 +87,16 @@ def recall(caller: Caller, arguments: schemas.Recall) -> Data:
         visible_message_ids=conversation.visible_ids(caller.run.messages),
     )
     return as_json(found)
+
+
+def forget(caller: Caller, arguments: schemas.Forget) -> Data:
+    scope = caller.scopes(arguments.session_id).own
+    session_id = arguments.session_id or caller.current_session(scope)
+    forgotten = caller.memory.forget(
+        arguments.memory_ids, scope=scope, session_id=session_id, source=caller.source
+    )
+    # Without the texts, which would otherwise live on in the thread's history.
+    return {"erased": forgotten.erased, "edited": forgotten.edited}
 
 
 def feedback(caller: Caller, arguments: schemas.Feedback) -> Data:

@@ -22,6 +22,7 @@ _USUAL_TOOLS = (
     ToolSpec("slowave_recall", schemas.Recall, calls.recall),
     ToolSpec("slowave_feedback", schemas.Feedback, calls.feedback, "from_session"),
     ToolSpec("slowave_commit", schemas.Commit, calls.commit, "from_session"),
+    ToolSpec("slowave_forget", schemas.Forget, calls.forget),
     ToolSpec("slowave_update_task", schemas.UpdateTask, calls.update_task),
     ToolSpec("read_document", schemas.ReadDocument, calls.read_document),
 )

@@ -4,9 +4,11 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any, TypeGuard
 
 from ...activation import FeedbackTable, ScopeIndex
+from ...activation.index.traces import is_current
 from ...core.errors import NotFoundError
 from ...core.fields import fields_where
 from ...core.records import (
@@ -19,6 +21,7 @@ from ...core.records import (
     Revision,
     VaultDocument,
 )
+from .corrections import Corrections
 from .sections import Sections
 from .threads import Thread
 
@@ -43,6 +46,8 @@ class ScopeState:
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
         """As they stand in the log."""
+        self.outdated: dict[str, None] = {}
+        """The ids of entries whose traces another release made. They are not indexed."""
         self._clear()
 
     def _clear(self) -> None:
@@ -56,7 +61,12 @@ class ScopeState:
         self.messages: dict[str, str] = {}
         """By message key."""
         self.forgotten_keys: set[str] = set()
+        self.erasures: list[str] = []
+        self.sessions_of: dict[str, list[str]] = defaultdict(list)
+        """For a claim or a message, each session in which it was said."""
+        self.corrections = Corrections()
         self.threads: dict[str, Thread] = defaultdict(Thread)
+        self._by_text: dict[str, list[str]] = defaultdict(list)
         self._written_in: dict[str, list[str]] = defaultdict(list)
         self.conversations: OrderedDict[str, list[str]] = OrderedDict()
         """What each wrote or used, the latest conversation last."""
@@ -93,11 +103,24 @@ class ScopeState:
     def message(self, key: str) -> Memory | None:
         return self.memories.get(self.messages.get(key, ""))
 
+    def with_text(self, text: str) -> Sequence[str]:
+        """The ids of the messages that are exactly this text."""
+        return self._by_text.get(text, ())
+
     def written_in(self, session_id: str) -> list[Memory]:
+        """The claims and messages of a session, with those that it only said again."""
         return [self.memories[memory_id] for memory_id in self._written_in.get(session_id, ())]
 
     def commit_of(self, session_id: str) -> Memory | None:
         return self.memories.get(self._commits.get(session_id, ""))
+
+    def corrections_of(self, memory: Memory) -> list[Retirement]:
+        """The retirements of what a message or a summary is linked to, or is a copy of."""
+        if not self.corrections or memory.is_claim:
+            return []
+        sessions = [*self.sessions_of.get(memory.id, ()), memory.session_id or ""]
+        learned = (one.id for s in sessions for one in self.written_in(s) if one.is_claim)
+        return self.corrections.of(memory, learned)
 
     @property
     def sections(self) -> Sections:
@@ -109,7 +132,8 @@ class ScopeState:
         if of not in self._indexes:
             self._indexes[of] = ScopeIndex()
         if self._unindexed[of]:
-            self._indexes[of].extend([self.memories.get(e.id, e) for e in self._unindexed[of]])
+            waiting = (e for e in self._unindexed[of] if e.id not in self.outdated)
+            self._indexes[of].extend([self.memories.get(e.id, e) for e in waiting])
             self._unindexed[of] = []
         return self._indexes[of]
 
@@ -122,17 +146,27 @@ class ScopeState:
         return self.memories[memory_id]
 
     def apply(self, entries: Sequence[Entry]) -> None:
-        removed = False
+        removed, was_outdated, new = False, bool(self.outdated), []
         for entry in entries:
-            superseded = self.entries.pop(entry.id, None)
-            removed |= superseded is not None and not isinstance(superseded, VaultDocument)
+            superseded = self.entries.get(entry.id)
+            was_retraced = self.outdated.pop(entry.id, False) is None
+            if is_searched(entry) and not is_current(entry.trace):
+                self.outdated[entry.id] = None
+            if was_retraced and superseded and replace(superseded, trace=entry.trace) == entry:
+                self.entries[entry.id] = entry
+                continue
+            removed |= not isinstance(self.entries.pop(entry.id, None), VaultDocument | None)
             self.entries[entry.id] = entry
-            if isinstance(entry, Erasure):
-                removed |= any([self.entries.pop(target, None) for target in entry.targets])  # noqa: C419
-        # Removal is rare, so it starts afresh instead of undoing each table.
-        if removed:
+            new.append(entry)
+            for target in entry.targets if isinstance(entry, Erasure) else ():
+                removed |= self.entries.pop(target, None) is not None
+                self.outdated.pop(target, None)
+        # Removal is rare, so it starts afresh instead of undoing each table. So does the end of a
+        # retracing, which until then has left the tables alone.
+        if removed or (was_outdated and not self.outdated):
             self._clear()
-        self._fold(self.entries.values() if removed else entries)
+            new = list(self.entries.values())
+        self._fold(new)
 
     def _fold(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -147,11 +181,12 @@ class ScopeState:
                     self.documents[entry.name] = entry
                 case Erasure():
                     self.forgotten_keys.update(entry.message_keys)
+                    self.erasures.append(entry.id)
                 case Revision() | Retirement() | Assessment():
                     self.history[entry.target].append(entry)
                     self._apply_event(entry)
         for thread_id in self._changed_threads:
-            if summary := self.threads[thread_id].summarize(self.memories):
+            if summary := self.threads[thread_id].summarize(self.memories, self._is_quotable):
                 self.memories[summary.id] = summary
                 self._update_sections(summary)
         self._changed_threads.clear()
@@ -175,10 +210,11 @@ class ScopeState:
             return
         if memory.message_key is not None:
             self.messages[memory.message_key] = memory.id
+            self._by_text[memory.content].append(memory.id)
         elif memory.is_claim:
             self._unkeyed_claims.append(memory)
         if memory.session_id is not None:
-            self._written_in[memory.session_id].append(memory.id)
+            self._said_in(memory.session_id, memory.id)
         self._note_in_conversation(memory.id, memory)
 
     def _add_commit(self, episode: Memory) -> None:
@@ -189,30 +225,60 @@ class ScopeState:
 
     def _apply_event(self, event: Event) -> None:
         if isinstance(event, Assessment):
-            if event.verdict == "stale" and event.shared:
-                self.stale_shared.add(event.target)
-            elif event.effect is None and event.verdict in ("used", "irrelevant"):
-                self.feedback.add(event.target, event.verdict, event.trace)
-                if event.verdict == "used":
-                    self._note_in_conversation(event.target, event)
+            self._assess(event)
             return
-        targets = (event.target, *event.copies) if isinstance(event, Retirement) else [event.target]
-        for logged in map(self.entries.get, targets):
-            if not isinstance(logged, Memory):
-                continue
-            # An edited memory stands later in the log than the events about it.
-            self._add_memory(logged)
-            memory = self.memories[logged.id] = after_event(event, self.memories[logged.id])
-            if isinstance(event, Revision):
-                self._note_in_conversation(memory.id, event)
-                if event.agent is not None:
-                    self.agents[event.agent] = memory.created_at
-            (self._retired.add if memory.retired else self._retired.discard)(memory.id)
-            if memory.thread_id is not None:
-                self._changed_threads.add(memory.thread_id)
-            if Memory in self._indexes and is_searched(memory):
-                self.index(Memory).update(memory)
-            self._update_sections(memory)
+        target = self.entries.get(event.target)
+        if isinstance(event, Revision):
+            self._change(target, event)
+        elif not isinstance(target, Memory):
+            # Format 1 hid the turn of a forgotten claim, and left the words in it.
+            for copy in event.copies:
+                self._change(self.entries.get(copy), event)
+        elif not _hid_a_turn(event, target):
+            self.corrections.add(event, target)
+            self._change(target, event)
+            linked = (self._written_in[s] for s in self.sessions_of.get(target.id, ()))
+            for memory in map(self.memories.get, chain(event.copies, *linked)):
+                if memory and memory.thread_id:
+                    self._changed_threads.add(memory.thread_id)
+
+    def _assess(self, event: Assessment) -> None:
+        if event.verdict == "stale" and event.shared:
+            self.stale_shared.add(event.target)
+        elif event.effect is None and event.verdict in ("used", "irrelevant"):
+            self.feedback.add(event.target, event.verdict, event.trace)
+            if event.verdict == "used":
+                self._note_in_conversation(event.target, event)
+
+    def _change(self, logged: Entry | None, event: Revision | Retirement) -> None:
+        if not isinstance(logged, Memory):
+            return
+        # An edited memory stands later in the log than the events about it.
+        self._add_memory(logged)
+        memory = self.memories[logged.id] = after_event(event, self.memories[logged.id])
+        if isinstance(event, Revision):
+            self._note_in_conversation(memory.id, event)
+            if event.session_id is not None:
+                self._said_in(event.session_id, memory.id)
+            if event.agent is not None:
+                self.agents[event.agent] = memory.created_at
+            if event.revived:
+                self.corrections.revive(memory.id)
+        (self._retired.add if memory.retired else self._retired.discard)(memory.id)
+        if memory.thread_id is not None:
+            self._changed_threads.add(memory.thread_id)
+        if Memory in self._indexes and is_searched(memory):
+            self.index(Memory).update(memory)
+        self._update_sections(memory)
+
+    def _said_in(self, session_id: str, memory_id: str) -> None:
+        if session_id not in self.sessions_of[memory_id]:
+            self.sessions_of[memory_id].append(session_id)
+            self._written_in[session_id].append(memory_id)
+
+    def _is_quotable(self, message: Memory) -> bool:
+        """A summary has no room for a correction, so it leaves out a message that needs one."""
+        return not (self.memories[message.id].retired or self.corrections_of(message))
 
     def _note_in_conversation(self, memory_id: str, cause: Memory | Revision | Assessment) -> None:
         if (conversation := cause.continuity_id) is None:
@@ -239,7 +305,12 @@ class ScopeState:
 
 def after_event(event: Revision | Retirement, memory: Memory) -> Memory:
     if isinstance(event, Retirement):
-        return replace(memory, retired=True)
+        return replace(memory, retired=memory.retired or not event.content)
     values = ((name, getattr(event, name)) for name in fields_where(Revision, "revises"))
     changes: Any = {name: None if new == "" else new for name, new in values if new is not None}
     return replace(memory, **changes, retired=memory.retired and not event.revived)
+
+
+def _hid_a_turn(event: Retirement, target: Memory) -> bool:
+    """Format 1 retired a turn as it was recorded, if the claim that it taught was retired."""
+    return event.cause is None and target.role is not None and event.created_at == target.created_at

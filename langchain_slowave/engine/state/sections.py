@@ -7,22 +7,21 @@ from datetime import datetime
 from ...core.records import Memory
 
 SECTIONS = ("recentSessions", "importantFacts", "activeTasks", "constraints")
+RULES = "rules"
+"""Constraints and instructions together, which the block shows whatever the task."""
 
-_LEAST_IMPORTANCE = 3
+LEAST_IMPORTANCE = 3
 
 _Place = tuple[int, float, str]
 
 
-def section_of(memory: Memory) -> str | None:
+def sections_of(memory: Memory) -> list[str]:
     if memory.type == "message" or not memory.retrievable or not memory.content:
-        return None
-    if memory.type == "episode":
-        return "recentSessions"
-    if memory.type == "task":
-        return "activeTasks"
-    if memory.type == "constraint":
-        return "constraints"
-    return "importantFacts" if memory.importance >= _LEAST_IMPORTANCE else None
+        return []
+    named = {"episode": "recentSessions", "task": "activeTasks", "constraint": "constraints"}
+    is_fact = memory.type not in named and memory.importance >= LEAST_IMPORTANCE
+    section = "importantFacts" if is_fact else named.get(memory.type)
+    return list(filter(None, [section, RULES if memory.is_rule else None]))
 
 
 def place_of(memory: Memory) -> _Place:
@@ -33,25 +32,25 @@ def place_of(memory: Memory) -> _Place:
 
 class Sections:
     def __init__(self, memories: Iterable[Memory]) -> None:
-        self._order: dict[str, list[_Place]] = {section: [] for section in SECTIONS}
-        self._placed: dict[str, tuple[str, _Place, Memory]] = {}
+        self._order: dict[str, list[_Place]] = {section: [] for section in (*SECTIONS, RULES)}
+        self._placed: dict[str, Memory] = {}
         self._expiring: dict[str, Memory] = {}
         for memory in memories:
-            if section := section_of(memory):
-                self._order[section].append(self._note(section, memory))
+            for section in self._note(memory):
+                self._order[section].append(place_of(memory))
         for order in self._order.values():
             order.sort()
 
     def put(self, memory: Memory) -> None:
         """Add a memory, or move it after a change."""
         self.drop(memory.id)
-        if section := section_of(memory):
-            insort(self._order[section], self._note(section, memory))
+        for section in self._note(memory):
+            insort(self._order[section], place_of(memory))
 
     def drop(self, memory_id: str) -> None:
-        if memory_id in self._placed:
-            section, place, _ = self._placed.pop(memory_id)
-            del self._order[section][bisect_left(self._order[section], place)]
+        if memory := self._placed.pop(memory_id, None):
+            for section in sections_of(memory):
+                del self._order[section][bisect_left(self._order[section], place_of(memory))]
             self._expiring.pop(memory_id, None)
 
     def drop_expired(self, now: datetime) -> None:
@@ -59,15 +58,15 @@ class Sections:
             self.drop(memory.id)
 
     def memories(self, section: str) -> Iterator[Memory]:
-        return (self._placed[memory_id][2] for _, _, memory_id in self._order[section])
+        return (self._placed[memory_id] for _, _, memory_id in self._order[section])
 
     def count(self, section: str, hidden: Iterable[str] = ()) -> int:
-        placed = (self._placed.get(memory_id) for memory_id in hidden)
-        return len(self._order[section]) - sum(1 for item in placed if item and item[0] == section)
+        placed = filter(None, map(self._placed.get, hidden))
+        return len(self._order[section]) - sum(section in sections_of(memory) for memory in placed)
 
-    def _note(self, section: str, memory: Memory) -> _Place:
-        place = place_of(memory)
-        self._placed[memory.id] = section, place, memory
-        if memory.expires_at is not None:
-            self._expiring[memory.id] = memory
-        return place
+    def _note(self, memory: Memory) -> list[str]:
+        if sections := sections_of(memory):
+            self._placed[memory.id] = memory
+            if memory.expires_at is not None:
+                self._expiring[memory.id] = memory
+        return sections

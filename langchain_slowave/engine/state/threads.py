@@ -1,7 +1,7 @@
 """A recorded conversation and its one summary."""
 
 from bisect import insort
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...core.records import Memory
@@ -19,21 +19,23 @@ class Thread:
     def add(self, message: Memory) -> None:
         insort(self.messages, message, key=lambda other: other.created_at)
 
-    def summarize(self, memories: Mapping[str, Memory]) -> Memory | None:
+    def summarize(
+        self, memories: Mapping[str, Memory], is_quotable: Callable[[Memory], bool]
+    ) -> Memory | None:
         """Quote the current messages, so that a corrected or forgotten one leaves the summary."""
         if self.summary_id is None:
             return None
         summary = memories[self.summary_id]
         latest: list[Memory] = []
         for message in reversed(self.messages):
-            if not memories[message.id].retired:
+            if is_quotable(message):
                 latest.insert(0, message)
                 if message.role == "human" or len(latest) == 2:
                     break
         if not latest:
             return replace(summary, content="")
         text = " ".join(map(_quote, latest))
-        opening = next(message for message in self.messages if not memories[message.id].retired)
+        opening = next(filter(is_quotable, self.messages))
         if opening is not latest[0]:
             text += f" Began with {_quote(opening)}"
         last = latest[-1]

@@ -25,8 +25,8 @@ from ...core.records import (
 from ...core.requests import Request
 from ...core.validation import AnyCase, Label, parse
 from ...core.vocabulary import MemoryVerdict
-from ...text.secrets import MASK, mask_secrets
-from ..verbs.forget import FORGOTTEN
+from ...storage.format import upgraded
+from ...text.secrets import mask_secrets
 
 _KINDS: dict[str, tuple[type[Entry], str]] = {
     "memory": (Memory, r"sch_\d{1,19}"),
@@ -37,7 +37,6 @@ _KINDS: dict[str, tuple[type[Entry], str]] = {
     "document": (VaultDocument, r"doc_[a-z]+"),
     "erasure": (Erasure, r"evt_\d{1,19}"),
 }
-_MARKERS = re.compile(f"({re.escape(MASK)}|{re.escape(FORGOTTEN)})")
 _MOST_SIGNATURE_CHARS = 65_536
 
 _Signature = Annotated[
@@ -56,7 +55,7 @@ def read_entry(line: dict[str, Any]) -> Entry:
             'it may have a "type", such as "fact".'
         )
     record, id_pattern = _KINDS[kind]
-    checked = parse(_model(kind), line)
+    checked = parse(_model(kind), upgraded(line))
     values = {name: getattr(checked, name) for name in checked.model_fields_set}
     if record is Revision and line.get("assigned_to") == "":
         values["assigned_to"] = ""
@@ -100,9 +99,4 @@ def _settled(entry: Entry) -> Entry:
         case Assessment() if entry.target.startswith("sch_"):
             if entry.verdict not in get_args(MemoryVerdict):
                 raise InvalidInputError("verdict: a memory is used, irrelevant or stale")
-    return with_quotes_changed(entry, _masked)
-
-
-def _masked(text: str) -> str:
-    """A second masking would take a marker for a password, so markers are stepped over."""
-    return "".join(map(mask_secrets, _MARKERS.split(text)))
+    return with_quotes_changed(entry, mask_secrets)

@@ -131,7 +131,9 @@ class _ScopeImport:
             renamed = {} if line.scope == self._scope else self._own_ids(state, entry)
             entry = replace(entry, **renamed)
             if (held := state.entries.get(entry.id) or new.get(entry.id)) is not None:
-                if entry.content and entry.content != held.content:
+                if entry.content not in ("", held.content) and not getattr(
+                    held, "is_thread_summary", False
+                ):
                     conflicts.append(
                         f"line {line.number}: {self._scope} holds {entry.id} with other text, "
                         "which was kept"
@@ -148,7 +150,7 @@ class _ScopeImport:
         with self._workspace.state(self._scope) as state:
             for line in batch:
                 claim = cast(Claim, line.item)
-                key = claim.content, claim.type, claim.occurred_at
+                key = claim.content, claim.type or "fact", claim.occurred_at
                 if not state.claims(key):
                     new.setdefault(key, claim.model_copy(update=self._own_ids(state, claim)))
         stored = remember_many(

@@ -4,12 +4,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from ...activation.index.reading import trace_source
 from ...core.errors import UnavailableError
 from ...core.header import Header
 from ...core.ids import digest, new_id
-from ...core.records import Entry, Seal
+from ...core.records import Entry, Memory, Seal, has_moved
 from ...core.results import Progress
-from ..batches import batches
+from ..batches import batches, entry_chars
 from ..state.scope_state import is_searched
 from ..workspace import Workspace
 
@@ -49,6 +50,7 @@ class _Move:
         self._old = workspace.store.log(scope, target.generation - 1)
         self._new = workspace.store.log(scope, target.generation)
         self._copied: set[str] = set()
+        self._memories: dict[str, Memory] = {}
         self._sealed = False
 
     def copy(self) -> None:
@@ -58,11 +60,13 @@ class _Move:
             return
         if restarted:
             self._open_new_log()
-        self._sealed |= any(isinstance(entry, Seal) for entry in entries)
+        self._sealed |= any(map(has_moved, entries))
+        self._memories |= {entry.id: entry for entry in entries if isinstance(entry, Memory)}
         missing = [e for e in entries if not isinstance(e, Seal) and _mark(e) not in self._copied]
         done = 0
-        for batch in batches(missing, lambda entry: len(repr(replace(entry, trace=b"")))):
-            traces = iter(self._workspace.embedder.traces([e for e in batch if is_searched(e)]))
+        for batch in batches(missing, entry_chars):
+            sources = [trace_source(e, self._memories.get) for e in batch if is_searched(e)]
+            traces = iter(self._workspace.embedder.traces(sources))
             traced = [replace(e, trace=next(traces)) if is_searched(e) else e for e in batch]
             if not self._new.try_append(traced):
                 raise UnavailableError(

@@ -1,12 +1,13 @@
 """The work behind the methods of `Slowave`, each in a file named as the method is."""
 
 from .activate import activate
+from .begin_turn import begin_turn
 from .commit import commit
 from .documents import read_document, write_document
 from .end_turn import end_turn
 from .explain import explain
 from .feedback import feedback
-from .forget import forget
+from .forget import forget, forget_where
 from .get import get
 from .memories import memories
 from .overview import overview
@@ -21,11 +22,13 @@ from .update_task import update_task
 
 __all__ = [
     "activate",
+    "begin_turn",
     "commit",
     "end_turn",
     "explain",
     "feedback",
     "forget",
+    "forget_where",
     "get",
     "memories",
     "overview",

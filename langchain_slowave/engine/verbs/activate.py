@@ -1,22 +1,26 @@
 """`activate`: opening a session with the working set for a task."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 from ...core.errors import InvalidInputError
 from ...core.ids import is_continuity_id, new_continuity_id
-from ...core.results import Activation, ScopeWarning
+from ...core.results import Activation, MemoryView, ScopeWarning
 from ...core.validation import (
     OptionalJson,
     OptionalLabel,
     OptionalLimit,
     OptionalText,
+    OptionalZone,
     Scope,
     Text,
     ThreadId,
     checked,
 )
-from ..messages import recorded_ids
-from ..search import searching
+from ..recording.messages import recorded_ids
+from ..retrieval.search import Search, searching
 from ..sessions import new_session, note_retrieval
 from ..workspace import Workspace
 
@@ -36,13 +40,10 @@ def activate(
     thread_id: ThreadId | None,
     visible_message_ids: Sequence[str],
     previous_turn: OptionalText,
+    speaker: OptionalLabel,
+    timezone: OptionalZone,
 ) -> Activation:
-    if continuity_id is not None and not is_continuity_id(continuity_id, scope):
-        raise InvalidInputError(
-            "continuity_id was not issued for this scope. Leave it out on a conversation's first "
-            "call, then send back the one that slowave_activate returned."
-        )
-    conversation = continuity_id or new_continuity_id(scope, thread_id)
+    conversation = conversation_of(scope, continuity_id, thread_id)
     with searching(
         workspace,
         task,
@@ -52,26 +53,65 @@ def activate(
         goal=initial_goal,
         context=task_context,
         previous_turn=previous_turn,
+        speaker=speaker,
+        zone=timezone,
     ) as search:
-        view = search.views[0]
-        search = search.narrowed(recorded_ids(view.state, thread_id, visible_message_ids))
+        search = search.narrowed(
+            recorded_ids(search.views[0].state, thread_id, visible_message_ids)
+        )
+        opening = Opening(workspace, search, conversation, continuity_id is None, agent)
+        return opening.activation(initial_goal, task_context)
+
+
+def conversation_of(scope: str, continuity_id: str | None, thread_id: str | None) -> str:
+    if continuity_id is not None and not is_continuity_id(continuity_id, scope):
+        raise InvalidInputError(
+            "continuity_id was not issued for this scope. Leave it out on a conversation's first "
+            "call, then send back the one that slowave_activate returned."
+        )
+    return continuity_id or new_continuity_id(scope, thread_id)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Opens a session on a search."""
+
+    workspace: Workspace
+    search: Search
+    conversation: str
+    may_be_new: bool
+    agent: str | None
+
+    def activation(
+        self,
+        goal: str | None,
+        context: dict[str, Any] | None,
+        offered: Sequence[MemoryView] = (),
+        **branch: Any,
+    ) -> Activation:
+        search, view = self.search, self.search.views[0]
         found = search.run()
-        started = continuity_id is None and conversation not in view.state.conversations
+        started = self.may_be_new and self.conversation not in view.state.conversations
         if started:
             found.memories += search.reinstated(found.memories)
-        retrieval = search.retrieval(found)
-        is_cold = not view.state.memories
-        lookalikes = view.log.lookalikes()
-    session = new_session(scope, conversation, agent)
-    return Activation(
-        **vars(found),
-        retrieval_id=note_retrieval(workspace, session, retrieval, initial_goal, task_context),
-        session_id=session.id,
-        memory_state="cold_start" if is_cold else "available",
-        warnings=[_fragmentation(scope, other) for other in lookalikes],
-        continuity_id=conversation,
-        continuity_state="started" if started else "continued",
-    )
+        session = new_session(
+            view.scope,
+            self.conversation,
+            self.agent,
+            utc_offset=int((search.query.now.utcoffset() or timedelta()).total_seconds()),
+            last_erasure=next(reversed(view.state.erasures), None),
+            **branch,
+        )
+        retrieval = search.retrieval(found, offered)
+        return Activation(
+            **vars(found),
+            retrieval_id=note_retrieval(self.workspace, session, retrieval, goal, context),
+            session_id=session.id,
+            memory_state="available" if view.state.memories else "cold_start",
+            warnings=[_fragmentation(view.scope, other) for other in view.log.lookalikes()],
+            continuity_id=self.conversation,
+            continuity_state="started" if started else "continued",
+        )
 
 
 def _fragmentation(scope: str, other: str) -> ScopeWarning:

@@ -1,7 +1,6 @@
 """Closing a session with its outcome, its summary and the method that it found."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Annotated, TypeVar
 
 from ...core.errors import InvalidInputError
@@ -13,6 +12,7 @@ from ...core.results import CommitReceipt
 from ...core.validation import AnyCase, Label, OptionalText, Scope, Text, checked
 from ...core.vocabulary import Outcome
 from ...text.secrets import mask_json, mask_secrets
+from ..erasure.in_flight import without_forgotten
 from ..sessions import Session, note_activity, provenance_fields, require_session
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
@@ -38,7 +38,8 @@ def commit(
     episode = Memory(
         **provenance_fields(source, session),
         id=new_id(),
-        created_at=datetime.now(UTC),
+        created_at=session.now(),
+        drew_on=session.recalled_ids,
         type="episode",
         content=mask_secrets(outcome_summary),
         outcome=outcome,
@@ -56,7 +57,7 @@ def commit(
             new_method = _in_place_of(old_method, latest)
         pairs = (new_episode, old_episode), (new_method, old_method)
         entries: list[Entry] = [new for new, old in pairs if new is not None and new is not old]
-        return entries, CommitReceipt(
+        return without_forgotten(workspace, state, session, entries), CommitReceipt(
             session_id=session.id,
             disposition="created" if old_episode is None else "updated" if entries else "matched",
             outcome=outcome,

@@ -10,19 +10,11 @@ from ...core.records import Entry, VaultDocument
 from ...core.results import Document
 from ...core.validation import AnyCase, Scope, Text, checked
 from ...core.vocabulary import DocumentName
-from ..state.cache import ScopeView
+from ..retrieval.briefing import as_document, find_document
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
 
 _Name = Annotated[DocumentName, AnyCase]
-
-
-def find_document(views: Sequence[ScopeView], name: DocumentName) -> Document | None:
-    """The caller's own, else the first shared scope's."""
-    for view in views:
-        if (stored := view.state.documents.get(name)) is not None:
-            return _document(stored, None if view is views[0] else view.scope)
-    return None
 
 
 @checked
@@ -68,13 +60,4 @@ def write_document(
         document = VaultDocument(id=f"doc_{name}", created_at=now, name=name, content=text)
         return [document], document
 
-    return _document(workspace.write(scope, plan), None)
-
-
-def _document(stored: VaultDocument, origin_scope: str | None) -> Document:
-    return Document(
-        name=stored.name,
-        content=stored.content,
-        updated_at=stored.created_at,
-        origin_scope=origin_scope,
-    )
+    return as_document(workspace.write(scope, plan), None)

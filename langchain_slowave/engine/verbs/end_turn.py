@@ -6,10 +6,16 @@ from typing import Annotated, Any
 from ...core.requests import Source
 from ...core.validation import AnyCase, Label, Scope, ThreadId, checked
 from ...core.vocabulary import Outcome
-from ..messages import read_messages
-from ..sessions import note_activity, provenance_fields, require_session
+from ..recording.messages import read_messages
+from ..recording.turn import TurnRecording
+from ..sessions import (
+    find_session,
+    note_activity,
+    provenance_fields,
+    unknown_session,
+    was_purged,
+)
 from ..workspace import Workspace
-from .record_messages import Recording, message_template
 
 
 @checked
@@ -23,9 +29,14 @@ def end_turn(
     outcome: Annotated[Outcome, AnyCase],
     source: Source | None,
 ) -> None:
-    session = require_session(workspace, scope, session_id)
+    if (session := find_session(workspace, scope, session_id)) is None:
+        if was_purged(workspace, scope, session_id):
+            return
+        raise unknown_session(session_id)
     thread_id = thread_id or session.continuity_id or session.id
-    template = message_template(thread_id, provenance_fields(source, session))
     utterances = read_messages(messages, thread_id, split_long=True)
-    Recording(template, session, outcome).write(workspace, scope, utterances)
+    fields, keys = provenance_fields(source, session), {one.key for one in utterances}
+    TurnRecording(
+        workspace, scope, thread_id, fields, session=session, outcome=outcome, keys=keys
+    ).write(utterances)
     note_activity(workspace, session, closes=True)

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 
 from ... import activation
-from ...core.explanation import Explanation
+from ...activation.profile import Valued
+from ...core.explanation import ExplainedStatement, Explanation
+from ...core.limits import PROFILE_CHARS
+from ...core.results import Line
 from ...core.validation import (
     OptionalJson,
     OptionalLimit,
@@ -12,8 +15,13 @@ from ...core.validation import (
     Text,
     checked,
 )
-from ..search import searching
+from ..presenting import statement_fields
+from ..retrieval.lines import value_for_block
+from ..retrieval.search import Search, searching
 from ..workspace import Workspace
+
+_MOST_STATEMENTS = 40
+"""About as many as a block holds."""
 
 
 @checked
@@ -36,5 +44,19 @@ def explain(
         goal=initial_goal,
         context=task_context,
     ) as search:
-        cue, memories, misses = activation.explain(search.indexes, search.query, search.present)
-    return Explanation(task=task, scope=scope, cue=cue, memories=memories, near_misses=misses)
+        cue, memories, misses = activation.explain(search.ranking, search.present)
+        profile = [_explained(search, one) for one in value_for_block(search, PROFILE_CHARS)]
+    return Explanation(
+        task=task,
+        scope=scope,
+        cue=cue,
+        memories=memories,
+        near_misses=misses,
+        profile=profile[:_MOST_STATEMENTS],
+    )
+
+
+def _explained(search: Search, valued: Valued) -> ExplainedStatement:
+    fields = statement_fields(Line, search.held(valued.entry, valued.origin), valued.statement)
+    terms = {name: value for name, value in valued.terms.items() if value}
+    return ExplainedStatement(**fields, value=valued.value, terms=terms)

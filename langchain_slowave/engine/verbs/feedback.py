@@ -1,8 +1,10 @@
 """Feedback on what a retrieval returned."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, cast
 
+from ...core.errors import NotFoundError
 from ...core.ids import digest
 from ...core.records import Assessment, Entry
 from ...core.requests import MemoryFeedback, ProcedureFeedback, Source
@@ -13,6 +15,7 @@ from ..batches import write_in_batches
 from ..changes import GUARDED_MESSAGE, is_guarded, retirement
 from ..sessions import Session, note_activity, require_retrieval
 from ..state.scope_state import ScopeState
+from ..statements import find_named
 from ..workspace import Workspace
 
 _Item = MemoryFeedback | ProcedureFeedback
@@ -52,6 +55,13 @@ def _target(item: _Item) -> str:
     return item.memory_id if isinstance(item, MemoryFeedback) else item.procedure_id
 
 
+def _holder(state: ScopeState, target: str) -> str | None:
+    """The id of the entry that is, or that holds, what the id names."""
+    with suppress(NotFoundError):
+        return target if target in state.entries else find_named(state, target).memory.id
+    return None
+
+
 class _Judge:
     def __init__(self, session: Session, retrieval_id: str, by_tool: bool) -> None:
         self._continuity_id = session.continuity_id
@@ -63,23 +73,26 @@ class _Judge:
         refusals = [self._refusal(state, item) for item in items]
         entries: dict[str, Entry] = {}
         for item, refusal in zip(items, refusals, strict=True):
-            assessment = self._assessment(item)
-            if refusal or assessment.id in state.entries or assessment.id in entries:
+            if refusal:
+                continue
+            assessment = self._assessment(state, item)
+            if assessment.id in state.entries or assessment.id in entries:
                 continue
             entries[assessment.id] = assessment
             is_stale = isinstance(item, MemoryFeedback) and item.assessment == "stale"
             if is_stale and not assessment.shared:
                 replacement = cast(MemoryFeedback, item).replacement_memory_id
-                event = retirement(state, state.memory(assessment.target), replacement)
+                event = retirement(find_named(state, _target(item)), replacement)
                 entries[event.id] = event
         return list(entries.values()), refusals
 
     def _refusal(self, state: ScopeState, item: _Item) -> str | None:
         retrieval, target = self._retrieval, _target(item)
         is_memory = isinstance(item, MemoryFeedback)
-        if target not in (retrieval.memory_ids if is_memory else retrieval.procedure_ids):
+        memory_ids = [*retrieval.memory_ids, *retrieval.offered_ids]
+        if target not in (memory_ids if is_memory else retrieval.procedure_ids):
             return _NOT_RETURNED
-        if target not in retrieval.shared_ids and target not in state.entries:
+        if target not in retrieval.shared_ids and _holder(state, target) is None:
             return "It no longer exists."
         if isinstance(item, ProcedureFeedback) or item.assessment != "stale":
             return None
@@ -92,7 +105,7 @@ class _Judge:
             return f"replacement_memory_id {replacement!r} is not another memory of this scope."
         return None
 
-    def _assessment(self, item: _Item) -> Assessment:
+    def _assessment(self, state: ScopeState, item: _Item) -> Assessment:
         fields: dict[str, Any]
         if isinstance(item, MemoryFeedback):
             fields = {"verdict": item.assessment, "trace": self._retrieval.signature}
@@ -106,7 +119,7 @@ class _Judge:
             id=f"fb_{digest(*said)}",
             created_at=datetime.now(UTC),
             content=reason,
-            target=target,
+            target=_holder(state, target) or target,
             retrieval_id=self._retrieval_id,
             continuity_id=self._continuity_id,
             shared=target in self._retrieval.shared_ids,

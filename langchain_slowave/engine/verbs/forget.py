@@ -1,147 +1,147 @@
-"""`forget`: erasing a memory and its copies."""
+"""`forget` and `forget_where`: erasing memories, with what is linked to them and their copies."""
 
-import json
-import re
-from collections.abc import Callable
-from dataclasses import replace
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated
 
-from ...core.errors import NotFoundError
-from ...core.ids import new_id
-from ...core.records import (
-    Assessment,
-    Entry,
-    Erasure,
-    Memory,
-    Revision,
-    with_quotes_changed,
-)
+from pydantic import BeforeValidator, Field
+
+from ...core.errors import ForbiddenError, InvalidInputError
+from ...core.limits import MAX_FORGOTTEN_BY_TOOL
+from ...core.records import Entry, Memory
+from ...core.requests import Source
 from ...core.results import Forgotten
-from ...core.scopes import scope_key
-from ...core.validation import Label, Scope, checked
-from ..batches import batches
-from ..changes import retirement
-from ..copies import repeats_of, telling_terms
-from ..sessions import note_text
+from ...core.validation import (
+    Label,
+    MemoryTypes,
+    Moment,
+    OptionalLabel,
+    Scope,
+    Text,
+    ThreadId,
+    checked,
+)
+from ...text.facts import Fact
+from ...text.sentences import split_sentences
+from ...text.words import find_words
+from ..erasure.carrying_out import carry_out
+from ..erasure.in_flight import erasures_during
+from ..erasure.order import Order
+from ..sessions import Session, require_session
 from ..state.scope_state import ScopeState
+from ..statements import Named, find_named
 from ..workspace import Workspace
 
-FORGOTTEN = "[forgotten]"
-
-# Shorter text, like "yes" or "Monday", turns up in places where it is no quotation.
-_LEAST_QUOTED_CHARS = 8
-_MOST_PATTERN_WORDS = 300
-
-Redact = Callable[[Any], Any]
+_Ids = Annotated[
+    list[Label],
+    BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids),
+    Field(min_length=1),
+]
 
 
 @checked
-def forget(workspace: Workspace, memory_id: Label, *, scope: Scope) -> Forgotten:
-    with workspace.reading(scope) as (view,):
-        try:
-            memory = view.state.memory(memory_id)
-        except NotFoundError:
-            view.finish_erasing()
-            raise
-        redact = _redactor(memory)
-        doomed = {memory_id, *(copy.id for copy in _repeats(view.state, memory))}
-        quoting = [
-            entry
-            for entry in view.state.entries.values()
-            if entry.id not in doomed and _redacted(entry, memory, redact) is not None
-        ]
-    # The memory goes last, so an interrupted call can be made again.
-    workspace.store.bookkeeping.redact(scope_key(scope), lambda t: note_text(redact(json.loads(t))))
-    for batch in batches(quoting, lambda entry: 2 * len(entry.content)):
-        _rewrite(workspace, scope, [entry.id for entry in batch], memory, redact)
-    erased = workspace.write(scope, lambda state: _plan_erasure(state, memory_id), erasing=True)
-    _erase_from_staged_copy(workspace, scope, [*erased, *(entry.id for entry in quoting)])
-    return Forgotten(erased=[entry_id for entry_id in erased if entry_id.startswith("sch_")])
+def forget(
+    workspace: Workspace,
+    memory_id: _Ids,
+    *,
+    scope: Scope,
+    dry_run: bool,
+    session_id: OptionalLabel,
+    source: Source | None,
+) -> Forgotten:
+    ids = list(dict.fromkeys(memory_id))
+    by_tool = source is not None and source.source_kind == "agent"
+    if by_tool and session_id is None:
+        raise InvalidInputError(
+            "No session is open. Call slowave_activate, then send ids that the session was shown."
+        )
+    session = require_session(workspace, scope, session_id) if session_id else None
 
+    def decide(state: ScopeState) -> Order:
+        order = Order(state, workspace.embedder, by_tool=by_tool)
+        targets = [find_named(state, one) for one in ids]
+        if by_tool and session:
+            _check_authority(state, session, dict(zip(ids, targets, strict=True)))
+        for named in targets:
+            order.forget(named)
+        order.finish()
+        return order
 
-def _repeats(state: ScopeState, memory: Memory) -> list[Memory]:
-    return [] if memory.is_thread_summary else repeats_of(state, memory, exactly=True)
-
-
-def _plan_erasure(state: ScopeState, memory_id: str) -> tuple[list[Entry], list[str]]:
-    memory = state.memory(memory_id)
-    gone = [memory, *_repeats(state, memory)]
-    ids = [m.id for m in gone] + [event.id for m in gone for event in state.history.get(m.id, ())]
-    # Its retirements go with it, so one new one keeps their messages out of retrieval.
-    hiding = retirement(state, memory, None)
-    hidden_before = (i for e in state.history.get(memory_id, ()) for i in getattr(e, "copies", ()))
-    hiding = replace(hiding, copies=tuple(sorted({*hiding.copies, *hidden_before} - set(ids))))
-    erasure = Erasure(
-        id=new_id("evt"),
-        created_at=datetime.now(UTC),
-        targets=tuple(ids),
-        message_keys=tuple(m.message_key for m in gone if m.message_key),
+    return carry_out(
+        workspace, scope, decide, dry_run=dry_run, session_id=session_id, named=len(ids)
     )
-    return [hiding, erasure] if hiding.copies else [erasure], ids
 
 
-def _rewrite(
-    workspace: Workspace, scope: str, entry_ids: list[str], memory: Memory, redact: Redact
-) -> None:
-    def plan(state: ScopeState) -> tuple[list[Entry], None]:
-        current = filter(None, map(state.entries.get, entry_ids))
-        return list(filter(None, (_redacted(entry, memory, redact) for entry in current))), None
+@checked
+def forget_where(
+    workspace: Workspace,
+    *,
+    scope: Scope,
+    containing: Text | None,
+    thread_id: ThreadId | None,
+    before: Moment | None,
+    types: MemoryTypes,
+    dry_run: bool,
+) -> Forgotten:
+    if (containing, thread_id, before, types) == (None,) * 4:
+        raise InvalidInputError(
+            "Give containing, thread_id, before or types. To erase a whole scope, use purge."
+        )
+    if containing is not None and not find_words(containing):
+        raise InvalidInputError("containing: must have a word in it")
 
-    workspace.write(scope, plan)
+    def is_picked(entry: Entry) -> bool:
+        when = entry.when if isinstance(entry, Memory) else entry.created_at
+        return (
+            thread_id in (None, getattr(entry, "thread_id", None))
+            and (before is None or when < before)
+            and (types is None or getattr(entry, "type", None) in types)
+        )
 
+    def decide(state: ScopeState) -> Order:
+        order = Order(state, workspace.embedder)
+        picked = list(filter(is_picked, (state.entries | state.memories).values()))
+        for memory in (entry for entry in picked if isinstance(entry, Memory)):
+            if containing is not None:
+                for named in _holding(memory, Fact.of(containing)):
+                    order.forget(named)
+            elif memory.is_claim:
+                order.forget(Named(memory))
+            else:
+                order.erase_alone(memory)
+        if containing is not None:
+            order.forget_phrase(containing, [state.entries[entry.id] for entry in picked])
+        order.finish()
+        return order
 
-def _redacted(entry: Entry, memory: Memory, redact: Redact) -> Entry | None:
-    """The entry without its quotations of the memory; None if it has none, or is no copy."""
-    if isinstance(entry, Memory):
-        # Other claims stand on their own, and so does what a person said in another message.
-        is_own_word = entry.is_claim or (entry.role == "human" and not memory.is_claim)
-        if is_own_word or entry.is_thread_summary:
-            return None
-    if isinstance(entry, Revision) or (isinstance(entry, Assessment) and entry.target == memory.id):
-        return None
-    cleaned = with_quotes_changed(entry, redact)
-    if cleaned == entry:
-        return None
-    return cleaned if isinstance(entry, Assessment) else replace(cleaned, trace=b"")
-
-
-def _redactor(memory: Memory) -> Redact:
-    """Removes the memory's text from strings and JSON values, whatever the case or spacing."""
-    texts = [] if memory.is_thread_summary else [memory.content, memory.summary or ""]
-    quotes = [text.strip().rstrip(".!?。") for text in texts]
-    quotes = [q for q in quotes if len(q) >= _LEAST_QUOTED_CHARS and telling_terms(q)]
-    # A pattern takes long to compile, so a long text is only looked for as it stands.
-    short = [quote.split() for quote in quotes if len(quote.split()) <= _MOST_PATTERN_WORDS]
-    patterns = [
-        re.compile(r"(?<![a-z0-9])" + r"\s+".join(map(re.escape, words)) + r"(?![a-z0-9])", re.I)
-        for words in short
-    ]
-    long = [quote for quote in quotes if quote.split() not in short]
-
-    def redact(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {redact(key): redact(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return type(value)(map(redact, value))
-        if isinstance(value, str):
-            for quote in long:
-                value = value.replace(quote, FORGOTTEN)
-            for pattern in patterns:
-                value = pattern.sub(FORGOTTEN, value)
-        return value
-
-    return redact
+    return carry_out(workspace, scope, decide, dry_run=dry_run, phrase=containing)
 
 
-def _erase_from_staged_copy(workspace: Workspace, scope: str, entry_ids: list[str]) -> None:
-    """An unfinished re-embedding holds a second copy of the scope."""
-    store = workspace.store
-    header = store.catalog.header()
-    if header is not None:
-        staged = store.log(scope, header.generation + (not header.switching))
-        staged.read_new()
-        staged.condemn(entry_ids)
-        if staged.has_garbage:
-            with store.backend.erasing():
-                staged.sweep()
+def _holding(memory: Memory, phrase: Fact) -> Iterator[Named]:
+    """A claim that has the phrase, or the sentences of a message or a summary that do."""
+    text = memory.content
+    quotes = [] if memory.is_thread_summary else phrase.quotes_in(text)
+    for start, end in split_sentences(text) if quotes else ():
+        if any(first < end and start < last for first, last in quotes):
+            yield Named(
+                memory, None if memory.is_claim else (start, start + len(text[start:end].rstrip()))
+            )
+
+
+def _check_authority(state: ScopeState, session: Session, targets: dict[str, Named]) -> None:
+    """A model can be talked into things, so it may erase only a little, and only what it saw."""
+    seen = session.seen_ids | {memory.id for memory in state.written_in(session.id)}
+    for memory_id, named in targets.items():
+        if named.memory.source_kind not in ("agent", "conversation"):
+            raise ForbiddenError(
+                f"The application wrote {memory_id}, so only it can erase it. Tell the user so."
+            )
+        if memory_id not in seen:
+            raise ForbiddenError(
+                f"This session was not shown {memory_id}. Find it with slowave_recall first."
+            )
+    earlier = sum(e.named for e in erasures_during(state, session) if e.session_id == session.id)
+    if earlier + len(targets) > MAX_FORGOTTEN_BY_TOOL:
+        raise InvalidInputError(
+            f"memory_ids is past the limit of {MAX_FORGOTTEN_BY_TOOL} in one turn. "
+            "Tell the user what is left, and ask before going on."
+        )

@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
 
 from ...core.fields import fields_where
 from ...core.records import Assessment, Memory, Retirement, Revision
 from ...core.results import HistoryEvent, Link, MemoryDetail
 from ...core.validation import Label, Scope, checked
-from ..presenting import stored_memory
+from ..presenting import Held, stored_memory
 from ..state.scope_state import Event, ScopeState
+from ..statements import Named, find_named
 from ..workspace import Workspace
 
 
 @checked
 def get(workspace: Workspace, memory_id: Label, *, scope: Scope) -> MemoryDetail:
     with workspace.state(scope) as state:
-        memory = state.memory(memory_id)
-        events = list(state.history.get(memory_id, ()))
+        named = find_named(state, memory_id)
+        memory = named.memory
+        events = list(state.history.get(memory.id, ()))
         retirements = [entry for entry in state.entries.values() if isinstance(entry, Retirement)]
-        events += [event for event in retirements if memory_id in event.copies]
         links = dict.fromkeys(_links(state, memory, retirements))
         return MemoryDetail(
-            **vars(stored_memory(memory, datetime.now(UTC))),
+            **vars(stored_memory(Held(memory, state), datetime.now(UTC)))
+            | _of_sentence(state, named, memory_id),
             history=[
                 HistoryEvent(at=memory.created_at, event="created"),
-                *(_history_event(state, memory, event) for event in events),
+                *(_history_event(state, event) for event in events),
             ],
             links=[
                 Link.model_validate({"kind": kind, "memory_id": other})
@@ -38,7 +41,7 @@ def _links(
     state: ScopeState, memory: Memory, retirements: list[Retirement]
 ) -> Iterator[tuple[str, str | None]]:
     yield "previous", memory.previous
-    yield "echo_of", memory.echo_of
+    yield from (("drew_on", other) for other in memory.drew_on)
     yield from (("explicit", link) for link in memory.links)
     for other in state.memories.values():
         if other.previous == memory.id:
@@ -52,15 +55,24 @@ def _links(
             yield "replaces", event.target
 
 
-def _history_event(state: ScopeState, memory: Memory, event: Event) -> HistoryEvent:
+def _history_event(state: ScopeState, event: Event) -> HistoryEvent:
     at = event.created_at
     if isinstance(event, Assessment):
         fields = {"at": at, "event": event.verdict, "detail": event.content or None}
         return HistoryEvent.model_validate(fields)
     if isinstance(event, Retirement):
-        detail = None if event.target == memory.id else "with the claim that it carried"
+        detail = "its thread went another way" if event.cause == "fork" else event.content or None
         replacement = event.replacement if event.replacement in state.memories else None
         return HistoryEvent(at=at, event="retired", detail=detail, memory_id=replacement)
     values = ((field, getattr(event, field)) for field in fields_where(Revision, "revises"))
     changes = [f"{field}: {value}" for field, value in values if value is not None]
     return HistoryEvent(at=at, event="revised", detail="; ".join(changes) or "stated again")
+
+
+def _of_sentence(state: ScopeState, named: Named, statement_id: str) -> dict[str, Any]:
+    """The fields in which one sentence differs from its message."""
+    if named.span is None:
+        return {}
+    fields = {"memory_id": statement_id, "message_id": named.memory.id, "content": named.text}
+    is_replaced = any(e.content == named.text for e in state.corrections.against(named.memory.id))
+    return fields | {"state": "retired"} if is_replaced else fields

@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt
 
 from ...core.results import StoredMemory
 from ...core.validation import MemoryTypes, Scope, checked
-from ..presenting import stored_memory
+from ..presenting import Held, stored_memory
 from ..workspace import Workspace
 
 
@@ -31,4 +31,4 @@ def memories(
             and memory.content
         )
         page = islice(listed, offset, None if limit is None else offset + limit)
-        return [stored_memory(memory, now) for memory in page]
+        return [stored_memory(Held(memory, state), now) for memory in page]

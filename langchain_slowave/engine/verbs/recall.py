@@ -17,8 +17,9 @@ from ...core.validation import (
     Until,
     checked,
 )
-from ..messages import recorded_ids
-from ..search import Search, searching
+from ..presenting import recalled_memory, whole
+from ..recording.messages import recorded_ids
+from ..retrieval.search import Found, Search, searching
 from ..sessions import Session, new_session, note_retrieval, require_session
 from ..workspace import Workspace
 
@@ -50,9 +51,9 @@ def recall(
     with searching(workspace, query, scope, shared_scopes, limit=limit, context=context) as search:
         visible = recorded_ids(search.views[0].state, thread_id, visible_message_ids)
         search = search.narrowed(visible, types=types, since=since, until=until)
-        if _continues_a_cut_result(search, session):
+        if not search.current(query.strip()) and _continues_a_cut_result(search, session):
             search = search.narrowed(session.shown_ids)
-        found = search.run(stretch=True)
+        found = _by_id(search, query) or search.run(stretch=True)
         retrieval = search.retrieval(found)
     kept_context = task_context if session_id else None
     retrieval_id = note_retrieval(workspace, session, retrieval, None, kept_context)
@@ -71,3 +72,10 @@ def _continues_a_cut_result(search: Search, session: Session) -> bool:
     reach = min(MAX_LIMIT, 2 * len(session.shown_ids) + 1)
     again = set(search.retrieval(search.narrowed(limit=reach).run()).ids)
     return any(2 * len(shown & again) >= len(shown) for shown in cut)
+
+
+def _by_id(search: Search, query: str) -> Found | None:
+    """A memory's id as the query gives the whole of it."""
+    if (held := search.current(query.strip())) is None:
+        return None
+    return Found([recalled_memory(held, whole(held.memory), "direct", 1)], [], False)

@@ -18,8 +18,10 @@ from ...core.validation import (
 )
 from ..batches import write_in_batches
 from ..changes import GUARDED_MESSAGE, is_guarded, retirement, revision
+from ..erasure.in_flight import was_just_forgotten
 from ..sessions import Session, note_activity, provenance_fields, require_session
-from ..state.scope_state import ClaimKey, ScopeState, claim_key
+from ..state.scope_state import ClaimKey, ScopeState, after_event, claim_key
+from ..statements import Named, find_named
 from ..workspace import Workspace
 
 
@@ -41,13 +43,26 @@ def remember_many(
 ) -> list[Remembered]:
     writer, claims = source or Source(), items
     session = require_session(workspace, scope, session_id) if session_id else None
+    by_tool = writer.source_kind == "agent"
     if len(claims) > 1 and any(claim.links or claim.replaces for claim in claims):
         with workspace.state(scope) as state:
             for claim in claims:
                 _check_references(state, claim, writer)
 
     def write(batch: list[Claim]) -> list[Remembered]:
-        return workspace.write(scope, lambda state: _Batch(state, session, writer).plan(batch))
+        def plan(state: ScopeState) -> tuple[list[Entry], list[Remembered]]:
+            for claim in batch:
+                if (
+                    session
+                    and by_tool
+                    and was_just_forgotten(workspace, state, session, claim.content)
+                ):
+                    raise ForbiddenError(
+                        "This was forgotten during this task. Do not store it again."
+                    )
+            return _Batch(state, session, writer).plan(batch)
+
+        return workspace.write(scope, plan)
 
     results = write_in_batches(claims, _chars, write)
     if session is not None:
@@ -63,9 +78,15 @@ def _chars(claim: Claim) -> int:
 def _check_references(state: ScopeState, claim: Claim, source: Source) -> None:
     for link in claim.links:
         state.memory(link)
-    guarded = claim.replaces and is_guarded(state.memory(claim.replaces))
+    guarded = claim.replaces and is_guarded(find_named(state, claim.replaces).memory)
     if guarded and source.source_kind == "agent":
         raise ForbiddenError(f"{GUARDED_MESSAGE} Tell the user about the conflict instead.")
+
+
+def _inheriting(claim: Claim, old: Memory) -> Claim:
+    """A correction keeps what the caller does not give anew."""
+    kept = {name: getattr(old, name) for name in ("type", "importance", "metadata")}
+    return claim.model_copy(update={k: v for k, v in kept.items() if getattr(claim, k) is None})
 
 
 class _Batch:
@@ -75,7 +96,7 @@ class _Batch:
         self._state = state
         self._session = session
         self._source = source
-        self._now = datetime.now(UTC)
+        self._now = session.now() if session else datetime.now(UTC)
         self._entries: list[Entry] = []
         self._planned: dict[ClaimKey, Memory] = {}
         self._retired: dict[str, bool] = {}
@@ -88,7 +109,11 @@ class _Batch:
 
     def _add(self, claim: Claim) -> Remembered:
         _check_references(self._state, claim, self._source)
+        old = find_named(self._state, claim.replaces) if claim.replaces else None
+        claim = _inheriting(claim, old.memory) if old and old.memory.is_claim else claim
         memory = self._draft(claim)
+        if old:
+            memory = replace(memory, replaces=None if old.span else old.memory.id)
         match = self._match(claim_key(memory))
         if match is None:
             self._entries.append(memory)
@@ -97,14 +122,18 @@ class _Batch:
         else:
             self._restate(match, claim)
         memory_id = (match or memory).id
-        if claim.replaces and claim.replaces != memory_id:
-            self._retire(self._state.memory(claim.replaces), memory_id)
+        if old and old.memory.id != memory_id:
+            self._retire(old, memory_id)
         return Remembered(memory_id=memory_id, disposition="matched" if match else "created")
 
     def _draft(self, claim: Claim) -> Memory:
         importance = claim.importance or (4 if claim.type in ("constraint", "warning") else 3)
+        fields: dict[str, Any] = vars(claim) | {
+            "type": claim.type or "fact",
+            "importance": importance,
+        }
         memory = Memory(
-            **{**vars(claim), "importance": importance},
+            **fields,
             **provenance_fields(self._source, self._session),
             id=new_id(),
             created_at=self._now + len(self._entries) * TICK,
@@ -125,28 +154,33 @@ class _Batch:
         revived = self._retired.get(memory.id, memory.retired)
         self._retired[memory.id] = False
         kind = self._source.source_kind
-        wanted = {
+        wanted: dict[str, Any] = {
             "importance": claim.importance,
             "summary": claim.summary,
             "metadata": claim.metadata,
-            "expires_at": None if kind == "agent" and is_guarded(memory) else claim.expires_at,
+            "expires_at": claim.expires_at,
             "links": tuple(
                 link for link in dict.fromkeys([*memory.links, *claim.links]) if link != memory.id
             ),
             # The application's word protects a constraint, and a tool cannot borrow it.
             "source_kind": kind if revived or kind == "application" else None,
         }
+        if kind == "agent" and is_guarded(memory):
+            wanted = {"source_kind": wanted["source_kind"]}
         session, notes = self._session, dict[str, Any](revived=revived)
-        earlier = [memory, *self._state.history.get(memory.id, ())]
-        if session and all(getattr(entry, "session_id", None) != session.id for entry in earlier):
+        if session and session.id not in (
+            memory.session_id,
+            *self._state.sessions_of.get(memory.id, ()),
+        ):
             notes |= {"session_id": session.id, "continuity_id": session.continuity_id}
         if change := revision(memory, wanted, **notes):
             self._entries.append(change)
-            self._planned[claim_key(memory)] = replace(memory, links=change.links or memory.links)
+            self._planned[claim_key(memory)] = after_event(change, memory)
 
-    def _retire(self, old: Memory, replacement: str) -> None:
-        events = self._state.history.get(old.id, ())
-        recorded = any(getattr(event, "replacement", None) == replacement for event in events)
-        if not (recorded and self._retired.get(old.id, old.retired)):
-            self._entries.append(retirement(self._state, old, replacement))
-            self._retired[old.id] = True
+    def _retire(self, old: Named, replacement: str) -> None:
+        memory, event = old.memory, retirement(old, replacement)
+        earlier = self._state.corrections.against(memory.id)
+        recorded = any((e.replacement, e.content) == (replacement, event.content) for e in earlier)
+        if not (recorded and self._retired.get(memory.id, True)):
+            self._entries.append(event)
+            self._retired[memory.id] = not old.span

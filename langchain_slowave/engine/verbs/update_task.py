@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from ...core.errors import InvalidInputError
-from ...core.records import Entry, Memory
+from ...core.records import Entry
 from ...core.results import StoredMemory
 from ...core.validation import (
     AnyCase,
@@ -18,7 +18,7 @@ from ...core.validation import (
 )
 from ...core.vocabulary import TaskStatus
 from ..changes import revision
-from ..presenting import stored_memory
+from ..presenting import Held, stored_memory
 from ..state.scope_state import ScopeState, after_event
 from ..workspace import Workspace
 
@@ -42,13 +42,14 @@ def update_task(
         "done_when": done_when,
     }
 
-    def plan(state: ScopeState) -> tuple[list[Entry], Memory]:
+    def plan(state: ScopeState) -> tuple[list[Entry], StoredMemory]:
         task = state.memory(memory_id)
         if task.type != "task":
             raise InvalidInputError(f"{memory_id} is a {task.type}. Send the memory_id of a task.")
         if task.retired:
             raise InvalidInputError(f"{memory_id} was retired. Update the task that replaced it.")
         change = revision(task, wanted)
-        return ([change], after_event(change, task)) if change else ([], task)
+        updated = Held(after_event(change, task) if change else task, state)
+        return [change] if change else [], stored_memory(updated, datetime.now(UTC))
 
-    return stored_memory(workspace.write(scope, plan), datetime.now(UTC))
+    return workspace.write(scope, plan)

@@ -52,6 +52,9 @@ class Backend(ABC):
     def touch(self, key: str) -> None:  # noqa: B027
         """Announce a change, before making it and inside `exclusive`."""
 
+    def mark_format(self) -> None:  # noqa: B027
+        """Note the current format wherever it is read before Chroma is opened."""
+
     def rebuild_index(self, name: str) -> bool:
         """Make a collection's vector index anew; False if its files are out of reach."""
         return False

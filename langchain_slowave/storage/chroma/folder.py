@@ -20,7 +20,7 @@ from chromadb.api import ClientAPI
 from chromadb.config import Settings
 from chromadb.errors import InternalError
 
-from ..marker import prepare_folder
+from ..marker import prepare_folder, write_marker
 from . import files
 from .backend import Backend, T, guard_against_fork, is_index_damage, translated_errors
 from .files import clear_slack, is_cut_short
@@ -96,6 +96,10 @@ class Folder(Backend):
 
     def touch(self, key: str) -> None:
         self._signals.stamps[slot(key)] = secrets.randbits(64)
+
+    def mark_format(self) -> None:
+        with translated_errors():
+            write_marker(self.path)
 
     def rebuild_index(self, name: str) -> bool:
         with self.exclusive(), translated_errors():

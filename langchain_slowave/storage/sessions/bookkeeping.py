@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from ...core.errors import SlowaveError
-from .note import Note
+from .note import WIPE, Note
 from .tables import NoteTable
 
 logger = logging.getLogger("langchain_slowave")
@@ -44,18 +44,30 @@ class Bookkeeping:
                 )
                 self._writer.start()
 
-    def about(self, topic: str) -> list[Note]:
-        """The topic's notes, oldest first."""
+    def about(self, topic: str, scope: str | None = None) -> list[Note]:
+        """The topic's notes, oldest first. With a scope, only its own, and its latest `WIPE`."""
         with self._pending_lock:
             pending = [note for note in self._pending.values() if note.topic == topic]
-        notes = {note.id: note for note in [*self._table.about([topic]), *pending]}
+        stored = self._table.about([topic] if scope is None else [topic, _wipe_topic(scope)])
+        wipes = [note for note in stored if note.topic != topic]
+        notes = {note.id: note for note in [*stored, *_after_wipes(pending, wipes)]}
         oldest = time.time() - self._keep_seconds
-        return sorted((note for note in notes.values() if note.at > oldest), key=lambda n: n.at)
+        kept = (note for note in notes.values() if note.at > oldest)
+        ours = (n for n in kept if scope in (None, n.scope) or (n in wipes and n.body == WIPE))
+        return sorted(ours, key=lambda note: note.at)
 
     def wipe(self, scope: str) -> None:
         """Erase a scope's notes, those that other workers have yet to write included."""
-        self._table.delete(self._announce("all", scope), scope)
+        self.end_sessions(scope)
         self._table.scrub()
+
+    def end_sessions(self, scope: str) -> None:
+        """Like `wipe`, but leaves the files as they are."""
+        self._table.delete(self._announce(WIPE, scope), scope)
+
+    def add_now(self, notes: list[Note]) -> None:
+        """Keep notes that every worker must see once this returns."""
+        self._table.put(notes)
 
     def redact(self, scope: str, redacted: Callable[[str], str]) -> None:
         """Rewrite the text of a scope's notes. Those not yet written lose all their text."""
@@ -98,7 +110,7 @@ class Bookkeeping:
             if late := set(self._table.about(topics)) - set(wipes):
                 self._table.put(_after_wipes(notes, late))
                 for wipe in late:
-                    if wipe.body == "all":
+                    if wipe.body == WIPE:
                         self._table.delete(wipe.at, wipe.topic.partition(":")[2])
         if (now := time.time()) >= self._next_prune:
             self._table.delete(now - self._keep_seconds)
@@ -128,7 +140,7 @@ def _wipe_topic(scope: str) -> str:
 def _after_wipes(notes: list[Note], wipes: Iterable[Note]) -> list[Note]:
     for wipe in wipes:
         hit = {n.id for n in notes if n.at <= wipe.at and _wipe_topic(n.scope) == wipe.topic}
-        if wipe.body == "all":
+        if wipe.body == WIPE:
             notes = [note for note in notes if note.id not in hit]
         else:
             notes = [note._replace(text="") if note.id in hit else note for note in notes]

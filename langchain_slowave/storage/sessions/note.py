@@ -1,8 +1,10 @@
 """One item of bookkeeping, such as a retrieval. It is not memory, and it expires."""
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 MOST_NOTE_TEXT_BYTES = 100_000
+WIPE: Final = "all"
+"""The body of the note that says when a scope was purged."""
 
 
 class Note(NamedTuple):

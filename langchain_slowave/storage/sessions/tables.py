@@ -12,9 +12,10 @@ from typing import Any, Protocol
 from chromadb.api.models.Collection import Collection
 
 from ...core.errors import UnavailableError
+from ...core.header import FORMAT_VERSION
 from ..chroma.backend import Backend, CollectionGone, T, translated_errors
 from ..chroma.files import COLLECTION_PREFIX
-from ..format import FORMAT_VERSION, PAGE, VALUE_BYTES, cut_text, join_values, pages
+from ..format import PAGE, VALUE_BYTES, cut_text, join_values, pages
 from .note import Note
 
 NOTES_COLLECTION = f"{COLLECTION_PREFIX}sessions"

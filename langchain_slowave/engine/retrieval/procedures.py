@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..activation import Query, rank
-from ..core.records import Assessment, Procedure
-from ..core.results import RecalledProcedure
-from .state.cache import ScopeView
+from ...activation import Query
+from ...activation.ranking import Ranking
+from ...core.records import Assessment, Procedure
+from ...core.results import RecalledProcedure
+from ..state.cache import ScopeView
 
 MOST_PROCEDURES = 3
 BUDGET_CHARS = 8000
@@ -24,7 +25,7 @@ def choose_procedures(
     if not holders or query.types is not None:
         return [], False
     indexes = [view.state.index(Procedure) for view in holders]
-    ranking = rank(indexes, replace(query, limit=_CANDIDATES, feedback=None))
+    ranking = Ranking(indexes, replace(query, limit=_CANDIDATES, feedback=None))
     candidates = [
         (hit.score, _recalled(hit.entry, holders[hit.origin], views[0]))
         for hit in ranking.hits

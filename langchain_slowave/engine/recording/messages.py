@@ -1,20 +1,26 @@
 """Reads LangChain messages into the text that is recorded."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import Any
 
-from ..core.errors import InvalidInputError
-from ..core.ids import digest
-from ..core.limits import MAX_LABEL_CHARS, MAX_TEXT_CHARS
-from ..core.records import Memory
-from ..core.validation import clean_text, is_blank
-from ..core.vocabulary import Role
-from ..text.secrets import mask_secrets
-from .state.scope_state import ScopeState
+from ...core.errors import InvalidInputError
+from ...core.ids import digest
+from ...core.limits import MAX_LABEL_CHARS, MAX_TEXT_CHARS
+from ...core.records import Memory
+from ...core.validation import clean_text, is_blank
+from ...core.vocabulary import Role
+from ...text.secrets import mask_secrets
+from ..state.scope_state import ScopeState
 
 _UNRECORDED_ROLES = ("system", "developer", "tool", "function", "remove")
+# Some templates write the opening tag themselves, so the reply has only the closing one.
+_THINKING = re.compile(
+    r"\A\s*(?:<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|(?:(?!<think>|`).)*?</think>)\s*",
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,9 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
         raise InvalidInputError(f"messages must be LangChain messages: {cause}") from None
     utterances = []
     for place, message in enumerate(converted):
-        role, text = getattr(message, "role", message.type), str(message.text)
+        role = getattr(message, "role", message.type)
+        is_model = isinstance(message, AIMessage) or role in ("ai", "assistant")
+        text = without_thinking(str(message.text)) if is_model else str(message.text)
         if role in _UNRECORDED_ROLES or is_blank(text):
             continue
         if len(text) > MAX_TEXT_CHARS and not split_long:
@@ -49,7 +57,6 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
             )
         text = mask_secrets(clean_text(text))
         key = _key(thread_id, message.id) if message.id else digest(thread_id, str(place), text)
-        is_model = isinstance(message, AIMessage) or role in ("ai", "assistant")
         speaker = clean_text(message.name)[:MAX_LABEL_CHARS] if message.name else None
         # Masks can push even a checked message past the limit.
         pieces = [piece for piece in _pieces(text) if not is_blank(piece)]
@@ -58,6 +65,11 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
             for n, piece in enumerate(pieces, start=1)
         ]
     return utterances
+
+
+def without_thinking(reply: str) -> str:
+    """A self-hosted model may put its reasoning in the text, before the answer."""
+    return _THINKING.sub("", reply) if "<" in reply else reply
 
 
 def recorded_pieces(state: ScopeState, key: str, after: int = 0) -> list[Memory]:
@@ -69,8 +81,7 @@ def recorded_ids(state: ScopeState, thread_id: str | None, message_ids: Iterable
     """The memories that hold these messages of a thread."""
     if thread_id is None or thread_id not in state.threads:
         return set()
-    keys = (_key(thread_id, message_id) for message_id in message_ids)
-    return {piece.id for key in keys for piece in recorded_pieces(state, key)}
+    return {piece.id for one in message_ids for piece in recorded_as(state, thread_id, one)}
 
 
 def _key(thread_id: str, message_id: str) -> str:
@@ -85,3 +96,7 @@ def _pieces(text: str) -> Iterator[str]:
         yield text[start:end]
         start = end
     yield text[start:]
+
+
+def recorded_as(state: ScopeState, thread_id: str, message_id: str | None) -> list[Memory]:
+    return recorded_pieces(state, _key(thread_id, message_id)) if message_id else []

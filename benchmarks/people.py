@@ -1,0 +1,82 @@
+"""People's chats with an assistant, and requests that need what they said."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+
+SETS = {
+    "PrefEval": "people_prefeval.json",
+    "LongMemEval": "people_longmemeval.json",
+    "Invented": "people_invented.json",
+}
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
+
+
+@dataclass(frozen=True)
+class Figures:
+    found: float
+    """The mean share of a request's needs that its block holds."""
+    outdated_alone: float | None
+    """Of the facts that have changed, the share for which only the old one is shown."""
+    size: float
+    size_with_no_needs: float | None
+
+
+def load_people(path: Path) -> list[dict]:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+def turns_of(conversation: dict) -> Iterator[tuple[list[str], str | None]]:
+    """The user's messages up to each reply, and that reply."""
+    said: list[str] = []
+    for message in conversation["messages"]:
+        if message["role"] == "user":
+            said.append(message["content"])
+        elif said:
+            yield said, message["content"]
+            said = []
+    if said:
+        yield said, None
+
+
+def with_other_chats(person: dict, other: dict) -> dict:
+    """The person, with someone else's conversations spread among their own."""
+    days = [conversation["at"] for conversation in person["conversations"]]
+    added = [one | {"at": days[n % len(days)]} for n, one in enumerate(other["conversations"])]
+    chats = sorted([*person["conversations"], *added], key=lambda one: one["at"])
+    return person | {"conversations": chats}
+
+
+def holds(block: str, sentences: list[str]) -> bool:
+    text = _plain(_ESCAPE.sub(lambda match: json.loads(f'"{match[0]}"'), block))
+    return any(_plain(sentence) in text for sentence in sentences)
+
+
+def score(requests: list[dict], blocks: list[str]) -> Figures:
+    pairs = list(zip(requests, blocks, strict=True))
+    needing = [(request["needs"], block) for request, block in pairs if request["needs"]]
+    outdated = [
+        holds(block, need["outdated"]) and not holds(block, need["said"])
+        for needs, block in needing
+        for need in needs
+        if need["outdated"]
+    ]
+    idle = [len(block) for request, block in pairs if not request["needs"]]
+    return Figures(
+        fmean(fmean(holds(block, need["said"]) for need in needs) for needs, block in needing),
+        fmean(outdated) if outdated else None,
+        fmean(len(block) for _, block in needing),
+        fmean(idle) if idle else None,
+    )
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())

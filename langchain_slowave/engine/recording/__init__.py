@@ -1,0 +1,1 @@
+"""Stores what was said in a thread."""

@@ -1,0 +1,165 @@
+"""What a turn's block may show: rules, a profile, and what the request asks about."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from ...activation.profile import Valued, value_statements
+from ...activation.query import Placed
+from ...core.results import Line
+from ...core.vocabulary import Mode
+from ...text.sentences import split_passages
+from ..presenting import (
+    Excerpt,
+    Held,
+    excerpt_of,
+    is_withdrawn,
+    shown_fields,
+    statement_fields,
+    whole,
+)
+from ..state.sections import RULES
+from .briefing import Briefer
+from .search import Search, held_in
+
+_SHORTEST_LINE = 20
+"""In characters. It says how many statements could fit a block, and so how many are valued."""
+_REPLY_SHARE = 0.65
+"""Of the room, when the request is about the assistant's words. The profile keeps the rest."""
+_MOST_WITHOUT_TASK = 40
+_MOST_SESSIONS = 3
+_SESSION_REACH = 200
+"""Bounds the look back for the sessions of a day that the request names."""
+_ALWAYS_WITH_SESSIONS = ("handoff", "incident", "deep")
+
+
+def rule_lines(
+    briefer: Briefer, valued: Sequence[Valued], most_chars: int
+) -> tuple[list[Line], int]:
+    """Every rule that could fit, the relevant ones first, and how many more there are."""
+    fitting = [one for one in valued if one.entry.is_rule]
+    relevant = {one.entry.id for one in fitting if one.is_relevant}
+    rules = {
+        v.entry.id: held_in(briefer.views, v.origin, v.entry) for v in fitting if v.is_relevant
+    }
+    total = len(rules)
+    if briefer.mode != "none":
+        listed, total = briefer.section(RULES, most_chars // _SHORTEST_LINE)
+        values = {one.entry.id: one.value for one in reversed(fitting)}
+        listed.sort(key=lambda held: (-held.memory.importance, -values.get(held.memory.id, 0)))
+        rules |= {held.memory.id: held for held in listed}
+    lines = [_whole(held, is_relevant=held.memory.id in relevant) for held in rules.values()]
+    return lines, total - len(lines)
+
+
+def value_for_block(search: Search, room: int) -> list[Valued]:
+    return value_statements(search.ranking, room // _SHORTEST_LINE)
+
+
+def recalled_lines(
+    search: Search, briefer: Briefer, valued: Sequence[Valued], room: int
+) -> list[Line]:
+    """Best first, and somewhat more than will fit, since labels take room too."""
+    lines = [*_sessions(search, briefer), *_by_words(search, room)]
+    room -= sum(len(line.content) for line in lines)
+    for held, statement, is_relevant in _statements(search, briefer.mode, valued):
+        if room <= 0:
+            break
+        if not (held.memory.is_rule or is_withdrawn(held, statement)):
+            lines.append(_line(held, statement_fields(Line, held, statement), is_relevant))
+            lines[-1].is_askers = (
+                search.query.speaker is not None and search.query.speaker == held.memory.speaker
+            )
+            room -= len(lines[-1].content)
+    return lines
+
+
+def standing_lines(briefer: Briefer) -> list[Line]:
+    """For a turn with no text, such as a picture alone: claims, then standing statements."""
+    if briefer.mode == "none":
+        return []
+    claims, _ = briefer.section("importantFacts", _MOST_WITHOUT_TASK)
+    lines = [_opening(held, is_relevant=False) for held in claims if not held.memory.is_rule]
+    for held, statement in islice(briefer.statements(), _MOST_WITHOUT_TASK):
+        lines.append(_line(held, statement_fields(Line, held, statement), False))
+    return lines
+
+
+def _statements(
+    search: Search, mode: Mode, valued: Sequence[Valued]
+) -> Iterator[tuple[Held, Placed, bool]]:
+    """By value. A claim of the working set goes first, as links may have brought it from afar."""
+    hits = [hit for hit in search.ranking.hits if hit.statement]
+    recalled = {(hit.entry.id, hit.statement) for hit in hits}
+    recalled_ids = {hit.entry.id for hit in hits}
+    first = [hit for hit in hits if not getattr(hit.entry, "role", None)]
+    for hit in first:
+        assert hit.statement is not None
+        yield search.held(hit.entry, hit.origin), hit.statement, True
+    shown = {(hit.entry.id, hit.statement) for hit in first}
+    for one in valued:
+        key = one.entry.id, one.statement
+        is_relevant = one.entry.id in recalled_ids and (
+            one.is_relevant or (one.is_standing and key in recalled)
+        )
+        is_opening = one.entry.role == "human" or not one.statement.span[0]
+        is_offered = mode != "none" and is_opening and one.entry.type != "task"
+        if key not in shown and (is_relevant or is_offered):
+            yield search.held(one.entry, one.origin), one.statement, is_relevant
+
+
+def _by_words(search: Search, room: int) -> Iterator[Line]:
+    hits, cue = search.ranking.by_words, search.query.cue
+    if not cue.asks_for_reply:
+        # Unasked, it has to be the best match of all.
+        hits = [hit for hit in search.ranking.hits[:1] if hit.by_words]
+    room = int(_REPLY_SHARE * room)
+    if hits and cue.asks_for_reply and len(hits[0].entry.content) <= room:
+        held = search.held(hits[0].entry, hits[0].origin)
+        yield _whole(held, is_relevant=True)
+        hits, room = (
+            [h for h in hits if h.entry is not hits[0].entry],
+            room - len(held.memory.content),
+        )
+    for hit in hits:
+        if (room := room - (hit.passage[1] - hit.passage[0])) < 0:
+            break
+        held = search.held(hit.entry, hit.origin)
+        yield _part(held, excerpt_of(held, hit.passage), True)
+
+
+def _sessions(search: Search, briefer: Briefer) -> Iterator[Line]:
+    """The latest ones if the request asks to carry on, or those of the days that it names."""
+    cue = search.query.cue
+    is_asked = cue.asks_to_carry_on or (cue.asks_for_reply and cue.periods)
+    if not (is_asked or briefer.mode in _ALWAYS_WITH_SESSIONS):
+        return
+    sessions, _ = briefer.section("recentSessions", _SESSION_REACH)
+    if is_asked and cue.periods:
+        days = [range(period.first, period.last + 1) for period in cue.periods]
+        sessions = [held for held in sessions if any(_took_place(held, one) for one in days)]
+    for held in islice(sessions, _MOST_SESSIONS):
+        yield _opening(held, is_relevant=True)
+
+
+def _took_place(held: Held, days: range) -> bool:
+    return any(moment.toordinal() in days for moment in (held.memory.when, held.memory.created_at))
+
+
+def _whole(held: Held, *, is_relevant: bool) -> Line:
+    return _part(held, whole(held.memory), is_relevant)
+
+
+def _opening(held: Held, *, is_relevant: bool) -> Line:
+    return _part(held, Excerpt(split_passages(held.memory.content)[:1]), is_relevant)
+
+
+def _part(held: Held, shown: Excerpt, is_relevant: bool) -> Line:
+    return _line(held, shown_fields(Line, held, shown) | {"spans": shown.spans}, is_relevant)
+
+
+def _line(held: Held, fields: dict[str, Any], is_relevant: bool) -> Line:
+    memory = held.memory
+    return Line(
+        **fields, is_relevant=is_relevant, written_at=memory.created_at, text=memory.content
+    )

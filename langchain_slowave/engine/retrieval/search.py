@@ -1,0 +1,177 @@
+"""One cue against a caller's scopes: the step that every kind of retrieval shares."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any
+
+from ...activation import Hit, Query, make_cue
+from ...activation.ranking import Ranking
+from ...core.background import in_background
+from ...core.records import Memory, Procedure
+from ...core.results import MemoryView, RecalledMemory, RecalledProcedure
+from ...core.vocabulary import Pathway
+from ...text.sentences import PASSAGE_CHARS, split_passages
+from ..changes import is_guarded
+from ..presenting import Held, excerpt_of, recalled_memory
+from ..sessions import Retrieval
+from ..state.cache import ScopeView, catch_up, held_still
+from ..workspace import Workspace
+from .procedures import choose_procedures
+
+DEFAULT_LIMIT = 8
+
+_MOST_REINSTATED = 2
+# Bounds the look back through a long conversation, and through ones with nothing current left.
+_REINSTATEMENT_REACH = 200
+
+
+@dataclass
+class Found:
+    memories: list[RecalledMemory]
+    procedures: list[RecalledProcedure]
+    more_available: bool
+
+
+@dataclass
+class Search:
+    views: Sequence[ScopeView]
+    query: Query
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking([view.state.index(Memory) for view in self.views], self.query)
+
+    def narrowed(self, exclude: Iterable[str] = (), **changes: Any) -> "Search":
+        hidden = self.query.exclude | set(exclude)
+        return Search(self.views, replace(self.query, exclude=hidden, **changes))
+
+    def run(self, *, stretch: bool = False) -> Found:
+        memories = self._with_replacements(map(self.present, self.ranking.hits))
+        procedures, more = choose_procedures(self.views, self.query, stretch=stretch)
+        more |= self.ranking.more or len(memories) > self.query.limit
+        return Found(memories[: self.query.limit], procedures, more)
+
+    def held(self, memory: Memory | Procedure, origin: int) -> Held:
+        assert isinstance(memory, Memory)
+        return held_in(self.views, origin, memory)
+
+    def present(self, hit: Hit) -> RecalledMemory:
+        held = self.held(hit.entry, hit.origin)
+        return recalled_memory(
+            held, excerpt_of(held, hit.passage), hit.pathway, hit.score, hit.statement
+        )
+
+    def current(self, memory_id: str) -> Held | None:
+        """The memory, if the caller may be shown it."""
+        for origin, view in enumerate(self.views):
+            if (memory := view.state.memories.get(memory_id)) is not None:
+                hidden = memory_id in self.query.exclude or memory.expired(self.query.now)
+                return self.held(memory, origin) if memory.retrievable and not hidden else None
+        return None
+
+    def reinstated(self, shown: Sequence[RecalledMemory]) -> list[RecalledMemory]:
+        """What the latest conversation wrote or used, claims first, for the places left free."""
+        places = min(_MOST_REINSTATED, self.query.limit - len(shown))
+        if places <= 0:
+            return []
+        conversations = reversed(self.views[0].state.conversations.values())
+        for memory_ids in islice(conversations, _REINSTATEMENT_REACH):
+            newest_first = dict.fromkeys(islice(reversed(memory_ids), _REINSTATEMENT_REACH))
+            found = filter(None, map(self.current, newest_first))
+            if current := [held for held in found if held.memory.role != "ai"]:
+                break
+        else:
+            return []
+        shown_ids = {memory.memory_id for memory in shown}
+        fresh = [held for held in current if held.memory.id not in shown_ids]
+        fresh.sort(key=lambda held: not held.memory.is_claim)
+        return [_opening(held, "context_reinstatement", 0) for held in fresh[:places]]
+
+    def retrieval(self, found: Found, offered: Sequence[MemoryView] = ()) -> Retrieval:
+        """What feedback and forgetting will need to know about this result."""
+        shared = [one for one in (*found.memories, *offered) if one.provenance.origin_scope]
+        holders = (self.current(memory.memory_id) for memory in shared)
+        statements = filter(None, (memory.statement_id for memory in found.memories))
+        return Retrieval(
+            memory_ids=[memory.memory_id for memory in found.memories],
+            procedure_ids=[procedure.procedure_id for procedure in found.procedures],
+            shared_ids=[memory.memory_id for memory in shared]
+            + [procedure.procedure_id for procedure in found.procedures if procedure.origin_scope],
+            guarded_ids=[held.memory.id for held in holders if held and is_guarded(held.memory)],
+            signature=self.query.cue.signature,
+            more_available=found.more_available,
+            matched_ids=[
+                m.memory_id for m in found.memories if m.pathway != "context_reinstatement"
+            ],
+            offered_ids=[*statements, *(memory.memory_id for memory in offered)],
+        )
+
+    def _with_replacements(self, memories: Iterable[RecalledMemory]) -> list[RecalledMemory]:
+        """Words that were corrected bring their correction along, and it goes first."""
+        listed = {memory.memory_id: memory for memory in memories}
+        ordered: dict[str, RecalledMemory] = {}
+        for memory in listed.values():
+            has_room = len(ordered) + 1 < self.query.limit and self.query.types is None
+            for correction in memory.corrections or ():
+                if has_room and (held := self.current(correction.replacement_id or "")):
+                    new = listed.get(held.memory.id) or _opening(held, "associated", 0)
+                    lifted = new.model_copy(update={"score": max(new.score, memory.score)})
+                    ordered.setdefault(new.memory_id, lifted)
+            ordered.setdefault(memory.memory_id, memory)
+        return list(ordered.values())
+
+
+def held_in(views: Sequence[ScopeView], origin: int, memory: Memory) -> Held:
+    return Held(memory, views[origin].state, views[origin].scope if origin else None)
+
+
+def _opening(held: Held, pathway: Pathway, score: float) -> RecalledMemory:
+    opening = split_passages(held.memory.content[: 2 * PASSAGE_CHARS])[0]
+    return recalled_memory(held, excerpt_of(held, opening), pathway, score)
+
+
+@contextmanager
+def searching(
+    workspace: Workspace,
+    text: str,
+    scope: str,
+    shared_scopes: Sequence[str],
+    *,
+    limit: int | None = None,
+    goal: str | None = None,
+    context: Mapping[str, Any] | None = None,
+    previous_turn: str | None = None,
+    speaker: str | None = None,
+    zone: tzinfo | None = None,
+) -> Iterator[Search]:
+    now = datetime.now(zone or UTC)
+    cosine_offset = workspace.embedder.cosine_offset
+    encoder = workspace.embedder.encoder
+    with workspace.cache.borrow([scope, *shared_scopes]) as views, ExitStack() as stack:
+        look = partial(catch_up, views)
+        # A server is asked what is new while the cue is encoded.
+        finish_looking = look if views[0].log.looking_is_free else in_background(look).result
+        cue = make_cue(
+            encoder, text, now=now, goal=goal, context=context, previous_turn=previous_turn
+        )
+        finish_looking()
+        workspace.bring_traces_up_to_date(views)
+        stack.enter_context(held_still(views))
+        for view in views:
+            workspace.embedder.require_match(view.log.header)
+        state = views[0].state
+        query = Query(
+            cue=cue,
+            limit=limit or DEFAULT_LIMIT,
+            now=now,
+            weights=workspace.settings.weights,
+            feedback=state.feedback,
+            exclude=state.stale_shared,
+            speaker=speaker,
+            cosine_offset=cosine_offset,
+        )
+        yield Search(views, query)

@@ -1,0 +1,222 @@
+"""Finds where a text states a fact, given that it is known to. It never decides that it does.
+
+A claim is seldom worded as the sentence that it was learned from, and that sentence may say other
+things too. This picks out the words that carry the claim, so that the rest can stay.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple, Self
+
+from . import english
+from .frames import QUESTION_MARK
+from .sentences import Span, split_sentences
+from .words import Term, find_terms, find_words, stems_of, term_key
+
+FORGOTTEN = "[forgotten]"
+
+_CLAUSE_END = re.compile(rf"[,;:]\s+|[，、；：]|\s[-–—]+\s|\s(?={english.JOINING_WORD}\s)", re.I)
+_LIGHT = stems_of(english.LIGHT_WORDS)
+_UNSAID = stems_of(FORGOTTEN)
+_STOPS = ".!?。！？ \n"
+_STEM_LETTERS = 5
+"""Enough to tell words apart, and few enough for "allergy" to meet "allergic"."""
+_LEAST_OF_FACT, _LEAST_OF_CLAUSE = 1 / 3, 1 / 2
+"""A clause states the fact if it holds this much of it, or is this much made of it."""
+_LONG_WORD = 7
+"""A word this long is rare enough to mean the same thing wherever it is in one message."""
+ALL_BITS = 0xFFFFFFFF
+
+
+class Word(NamedTuple):
+    key: int
+    weight: int
+    """Longer words and names tell more."""
+    is_name: bool
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A text's telling words, and all its words in order, as hashes."""
+
+    words: tuple[Word, ...]
+    wording: tuple[int, ...]
+    bits: int = ALL_BITS
+    """The part of each hash that is kept."""
+
+    @classmethod
+    def of(cls, text: str, bits: int = ALL_BITS) -> Self:
+        words = {word.key: word._replace(start=0, end=0) for word in _words(text, bits)}
+        return cls(tuple(words.values()), wording_keys(text, bits), bits)
+
+    @property
+    def key_words(self) -> set[int]:
+        """Any of these gives the fact away: its names, its longest word and its last."""
+        telling = [word for word in self.words if word.weight > 1] or list(self.words)
+        longest = sorted(telling, key=lambda word: word.weight)[-1:]
+        return {
+            word.key for word in [*longest, *telling[-1:], *filter(attrgetter("is_name"), telling)]
+        }
+
+    def locate(self, text: str) -> list[Span]:
+        """The words of a linked text that state this fact, or ask about it."""
+        clauses = [_Clause(text, *span, self) for span in split_clauses(text)]
+        lacking = {word.key: word.weight for word in self.words}
+        chosen: list[_Clause] = []
+        while clauses and lacking:
+            best = max(clauses, key=lambda clause: clause.in_order(lacking))
+            if not best.states(lacking):
+                break
+            chosen.append(best)
+            clauses.remove(best)
+            lacking = {key: weight for key, weight in lacking.items() if key not in best.keys}
+        turning = {clause.key_word for clause in chosen}
+        chosen += [clause for clause in clauses if clause.keys & turning and clause.is_same_matter]
+        return sorted(span for clause in chosen for span in clause.spans())
+
+    def is_mentioned_in(self, text: str) -> bool:
+        return not self.key_words.isdisjoint(telling_keys(text, self.bits))
+
+    def is_told_in(self, text: str) -> bool:
+        """Whether the text has all of its telling words, in order."""
+        held = iter([word.key for word in _words(text, self.bits)])
+        telling = [word.key for word in self.words if word.weight > 1]
+        return bool(telling) and all(key in held for key in telling)
+
+    def quotes_in(self, text: str) -> list[Span]:
+        """Where the text has exactly its words."""
+        words, size = find_words(text), len(self.wording)
+        keys = tuple(term_key(word.stem) & self.bits for word in words)
+        starts = (at for at, key in enumerate(keys) if size and key == self.wording[0])
+        found = (at for at in starts if keys[at : at + size] == self.wording)
+        return [(words[at].start, words[at + size - 1].end) for at in found]
+
+    def copies_in(self, text: str) -> list[Span]:
+        """The quotations that are whole clauses. Part of a clause may say something else."""
+        quotes, starts, ends = self.quotes_in(text), set(), set()
+        for start, end in split_clauses(text) if quotes else ():
+            if words := find_words(text[start:end]):
+                starts |= {start + words[0].start, start + words[_is_joined(words)].start}
+                ends.add(start + words[-1].end)
+        return [(start, end) for start, end in quotes if start in starts and end in ends]
+
+
+def wording_keys(text: str, bits: int = ALL_BITS) -> tuple[int, ...]:
+    return tuple(term_key(word.stem) & bits for word in find_words(text))
+
+
+def telling_keys(text: str, bits: int = ALL_BITS) -> set[int]:
+    return {word.key for word in _words(text, bits)}
+
+
+def split_clauses(text: str) -> list[Span]:
+    spans = []
+    for start, end in split_sentences(text):
+        cuts = [start, *(match.end() for match in _CLAUSE_END.finditer(text, start, end)), end]
+        spans += [(first, last) for first, last in pairwise(cuts) if first < last]
+    return spans
+
+
+def cut(text: str, spans: Iterable[Span]) -> str:
+    """The text with a mark in place of each span."""
+    pieces: list[str] = []
+    at = 0
+    for start, stop in sorted(spans):
+        # The full stop stays, so that the mark does not join the next sentence.
+        end = start + len(text[start:stop].rstrip(_STOPS))
+        if start >= at and (not pieces or text[at:start].strip()):
+            pieces += [text[at:start], FORGOTTEN]
+        at = max(at, end)
+    return "".join([*pieces, text[at:]])
+
+
+def tidied(text: str) -> str:
+    """Without the sentences of which only a mark is left."""
+    sentences = (text[start:end] for start, end in split_sentences(text))
+    return "".join(s for s in sentences if FORGOTTEN not in s or stems_of(s) - _UNSAID).strip()
+
+
+def cut_tidily(text: str, spans: Sequence[Span]) -> str:
+    return tidied(cut(text, spans)) if spans else text
+
+
+def _is_joined(words: list[Term]) -> bool:
+    return len(words) > 1 and bool(re.fullmatch(english.JOINING_WORD, words[0].stem))
+
+
+def _words(text: str, bits: int, offset: int = 0) -> Iterator[Word]:
+    for term in find_terms(text):
+        spelled = text[term.start : term.end]
+        is_exact = term.is_identifier or not spelled.isalpha()
+        is_name = is_exact or (spelled[0].isupper() and (term.start > 0 or spelled.isupper()))
+        if term.stem not in _UNSAID:
+            key = term_key(term.stem if is_exact else term.stem[:_STEM_LETTERS]) & bits
+            weight = 1 if term.stem in _LIGHT else max(len(spelled), 2) * (1 + is_name)
+            yield Word(key, weight, is_name, offset + term.start, offset + term.end)
+
+
+class _Clause:
+    def __init__(self, text: str, start: int, end: int, fact: Fact) -> None:
+        self._text, self._start, self._fact = text[start:end], start, fact
+        self._words = list(_words(self._text, fact.bits, start))
+        self._places = {word.key: place for place, word in enumerate(fact.words)}
+        self._shared = [word for word in self._words if word.key in self._places]
+        self.keys = {word.key for word in self._shared}
+
+    @property
+    def key_word(self) -> int:
+        """Of the fact's words that it has, the last name, or else a long word, or else the last."""
+        own = [word for word in reversed(self._fact.words) if word.key in self.keys]
+        return max(
+            own, key=lambda w: (w.is_name, w.weight * (w.weight >= _LONG_WORD), w.weight > 1)
+        ).key
+
+    @property
+    def is_same_matter(self) -> bool:
+        """Whether it asks, or else names nobody whom the fact does not."""
+        others = (word for word in self._words if word.key not in self._places)
+        people = english.OTHER_PEOPLE.findall(self._text)
+        strangers = (one for one in people if not telling_keys(one, self._fact.bits) & self.keys)
+        is_about_others = any(word.is_name for word in others) or any(strangers)
+        order = [self._places[word.key] for word in self._shared if word.is_name]
+        is_turned_round = order != sorted(order)
+        return bool(QUESTION_MARK.search(self._text)) or not (is_about_others or is_turned_round)
+
+    def in_order(self, lacking: dict[int, int]) -> tuple[int, float]:
+        """The weight of the fact that it holds in the fact's own order, then how little else."""
+        best: dict[int, int] = {}
+        for word in self._shared:
+            if word.key in lacking:
+                place = self._places[word.key]
+                before = max((weight for at, weight in best.items() if at < place), default=0)
+                best[place] = max(best.get(place, 0), before + lacking[word.key])
+        return max(best.values(), default=0), len(self._shared) / max(len(self._words), 1)
+
+    def states(self, lacking: dict[int, int]) -> bool:
+        new = {word.key: word for word in self._shared if word.key in lacking}
+        weight = sum(lacking[key] for key in new)
+        if weight <= len(new) < sum(lacking.values()) or not new:  # Only light words.
+            return False
+        return (
+            any(word.is_name for word in new.values())
+            or weight >= _LEAST_OF_FACT * sum(word.weight for word in self._fact.words)
+            or sum(w.weight for w in new.values())
+            >= _LEAST_OF_CLAUSE * sum(w.weight for w in self._words)
+        )
+
+    def spans(self) -> list[Span]:
+        """All of it if it says nothing else, and otherwise each run of the fact's words."""
+        if all(word.key in self.keys or word.weight == 1 for word in self._words):
+            words = find_words(self._text)
+            first = words[_is_joined(words)]
+            return [(self._start + first.start, self._start + words[-1].end)]
+        runs = (
+            list(run) for ours, run in groupby(self._words, lambda w: w.key in self.keys) if ours
+        )
+        telling = (run for run in runs if any(word.weight > 1 for word in run))
+        return [(run[0].start, max(word.end for word in run)) for run in telling]
