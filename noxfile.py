@@ -85,6 +85,13 @@ def compare(session: nox.Session, table: str) -> None:
 
 
 @nox.session
+def block(session: nox.Session) -> None:
+    """What the model reads, beside vector search: `nox -s block -- DATA_FOLDER`."""
+    install(session, "benchmarks")
+    session.run("python", "-m", "benchmarks.block", *session.posargs, env=QUIET)
+
+
+@nox.session
 def soak(session: nox.Session) -> None:
     """Random kills on a folder and on a server, then 2,000 scopes with few file handles."""
     install(session, "benchmarks")

@@ -13,7 +13,7 @@ SETS = {
     "LongMemEval": "people_longmemeval.json",
     "Invented": "people_invented.json",
 }
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[bfnrt\\])")
 
 
 @dataclass(frozen=True)

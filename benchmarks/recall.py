@@ -22,12 +22,14 @@ from .datasets import Dataset, load_public_sets, recall, task_set
 
 NO_SEQUENCE = {"sequence": 0, "sequence_of_subject": 0, "reply": 0}
 ABLATIONS = {
-    "No spreading": NO_SEQUENCE | {"group": 0, "mention": 0, "shared_name": 0, "chain": 0},
+    "No spreading": NO_SEQUENCE
+    | {"group": 0, "mention": 0, "shared_name": 0, "chain": 0, "later": 0},
     "First hop only": {"decay": 0},
     "No sequence links": NO_SEQUENCE,
     "No group links": {"group": 0},
     "No mention links": {"mention": 0},
     "No shared-name links": {"shared_name": 0},
+    "No links to later statements": {"later": 0},
 }
 
 Positions = list[dict[str, int]]

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .adapters.channel import MemoryField
     from .adapters.middleware import SlowaveMiddleware
     from .adapters.nodes import SlowaveCommitNode, SlowaveNode
     from .adapters.retriever import SlowaveRetriever
@@ -86,6 +87,7 @@ __all__ = [
     "Link",
     "LinkGain",
     "MemoryDetail",
+    "MemoryField",
     "NotFoundError",
     "OnnxEmbeddings",
     "Provenance",
@@ -118,6 +120,7 @@ __all__ = [
 
 # Exports load on first use: importing Chroma, ONNX Runtime and LangChain takes seconds.
 _HOMES = {
+    "MemoryField": "adapters.channel",
     "SlowaveMiddleware": "adapters.middleware",
     "SlowaveCommitNode": "adapters.nodes",
     "SlowaveNode": "adapters.nodes",

@@ -271,6 +271,7 @@ class SyncMethods:
         thread_id: ThreadKey | None = None,
         follows: str | None = None,
         is_rewound: bool = False,
+        has_siblings: bool = False,
         mode: Mode = "default",
         include_documents: Sequence[DocumentName] | None = None,
         profile_chars: int = PROFILE_CHARS,
@@ -286,6 +287,7 @@ class SyncMethods:
             messages: The LangChain messages that the model can see, which are not recalled.
             follows: The session of the turn before, on this branch of the thread.
             is_rewound: Whether the run began from a checkpoint that the caller chose.
+            has_siblings: Whether other agents may answer the same request, which is then no fork.
             profile_chars: About how much of claims, statements and replies to offer.
             most_chars: The size of the whole block, which bounds the rules.
             cue: Any of `activate`'s `initial_goal`, `continuity_id`, `task_context`, `limit`,

@@ -255,6 +255,7 @@ class Slowave(SyncMethods):
         thread_id: ThreadKey | None = None,
         follows: str | None = None,
         is_rewound: bool = False,
+        has_siblings: bool = False,
         mode: Mode = "default",
         include_documents: Sequence[DocumentName] | None = None,
         profile_chars: int = PROFILE_CHARS,

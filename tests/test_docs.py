@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -59,3 +60,10 @@ def test_a_notebook_runs(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     assert any(cell.get("outputs") for cell in notebook.cells)
+
+
+def test_the_deep_agents_subagents_are_told_the_rule(capsys):
+    runpy.run_path(str(ROOT / "examples" / "deep_coding_agent.py"), run_name="__main__")
+    *sent, recorded = capsys.readouterr().out.split("--- ")[1:]
+    assert ["Never edit files under migrations/." in one for one in sent] == [0, 1, 1, 1]
+    assert "gift_note" not in recorded

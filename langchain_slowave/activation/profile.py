@@ -33,8 +33,12 @@ _CHANGE = 0.15
 """News of a change keeps an outdated statement from standing alone, so it is worth more."""
 _WORDS = 0.8
 """For the cue's words, each matched with its closest word in the statement."""
+_CLOSE, _CLOSE_FROM = 1.0, 0.4
+"""A weak match says little, so standing decides. Past this, the match counts so much more."""
 _ACTIVATION = 0.1
 """For the score of its passage, which holds what links brought it."""
+_LEADING, _LEADING_FROM = 0.6, 0.75
+"""A message that matches this well is what the request is about, so its other sentences count."""
 _PER_CHARACTER = 0.0004
 """A long statement takes the room of two short ones, and has to be worth it."""
 _JUST_ABOVE = 1e-3
@@ -181,6 +185,8 @@ def _terms(
         "date": weights.date / 2 * dated,
         "length": -_PER_CHARACTER * (table["end"][chosen] - table["start"][chosen]),
     }
+    terms["close"] = _CLOSE * np.maximum(terms["meaning"] + terms["words"] - _CLOSE_FROM, 0)
+    terms["activation"] += _LEADING * np.maximum(activation[rows] - _LEADING_FROM, 0)
     if query.speaker:
         terms["speaker"] = weights.speaker / 2 * is_about(index, rows, query.speaker)
     if query.feedback:

@@ -26,6 +26,8 @@ _REQUEST = 0.4
 """A reply seldom repeats the request that it answers, so that request lends its match."""
 _NEAR_BEST = 0.55
 """Passages that score under this share of the best are left out."""
+_FURTHER = 0.85
+"""What each further passage of one reply keeps, so that the next best reply is seen too."""
 _LEAST_ASKED, _LEAST_UNASKED = 0.15, 0.6
 """The share of the cue that a passage must hold, if the cue asks about a reply and if not."""
 _AHEAD_OF_USER = 0.15
@@ -67,6 +69,7 @@ def _search(origin: int, index: ScopeIndex, query: Query, scored: Scored | None)
             scores = 1.0 * (rows["owner"] == rows["owner"][is_open].max(initial=-1))
         scores *= is_open & (scores >= _LEAST_ASKED)
         scores *= scores >= _NEAR_BEST * scores.max()
+        scores *= _FURTHER ** _better_in_same_entry(rows["owner"], scores)
     else:
         scores = held * (is_open & (held >= _LEAST_UNASKED))
         if scores.any():
@@ -93,13 +96,21 @@ def _asked_scores(
     _, firsts = np.unique(owners[holders] << 32 | places, return_index=True)
     whole = _WHOLE_REPLY * np.bincount(owners[holders[firsts]], shares[firsts], len(words.entries))
     if scored is not None:
-        matches = scored.scores * scored.relevant
+        matches = scored.terms["match"] * scored.relevant
         for place in largest(matches, _MOST_PASSAGES).tolist():
             request = index.entry_at(scored.match.rows[place])
             for row in words.rows_of(index.reply_to.get(request.id, ""))[:1]:
                 whole[owners[row]] += _REQUEST * matches[place]
     scores: Array = held + whole[owners]
     return scores
+
+
+def _better_in_same_entry(owners: Array, scores: Array) -> Array:
+    (kept,) = scores.nonzero()
+    kept = kept[np.lexsort((-scores[kept], owners[kept]))]
+    counts = np.zeros(len(scores))
+    counts[kept] = np.arange(len(kept)) - owners[kept].searchsorted(owners[kept])
+    return counts
 
 
 def _held_by_user(index: ScopeIndex, keys: Array, shares: Array) -> float:

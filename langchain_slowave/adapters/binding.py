@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from ..core.errors import InvalidInputError
 from ..core.scopes import check_scope
 from ..slowave import Slowave
-from .run import Run
+from .run import MEMORY_KEY, Run, is_open
 from .scope_template import MissingValueError, ScopeTemplate
 
 ScopeSpec: TypeAlias = str | Callable[[Any, Any], str]
@@ -86,14 +86,18 @@ class Binding:
         try:
             return self.resolve(run)
         except MissingValueError:
-            if run.runtime.context is not None or not is_under_way(run):
+            begun = [run.memory] if run.owner or run.key != MEMORY_KEY else run.turns
+            sessions = {turn["scope"]: turn["session_id"] for turn in filter(is_open, begun)}
+            if run.runtime.context is not None or not sessions:
                 raise
             try:
                 scope = self._rule.fill(run)
             except MissingValueError:
-                scope = run.memory["scope"]
-                issued = memory.session_state(run.memory["session_id"], scope=scope)
-                if not (issued and self._rule.could_give(scope)):
+                possible = list(filter(self._rule.could_give, sessions))
+                if len(possible) != 1:
+                    raise
+                (scope,) = possible
+                if not memory.session_state(sessions[scope], scope=scope):
                     raise
             # No session vouches for a shared scope, so those are never taken from state.
             return Scopes(scope, self._shared.fill_known(run))
@@ -101,13 +105,6 @@ class Binding:
     def owns_turn(self, run: Run, memory: Slowave) -> bool:
         """Whether the turn in `state["memory"]` is in the scope that this run may use."""
         return self.resolve_mid_turn(run, memory).own == run.memory.get("scope")
-
-
-def is_under_way(run: Run) -> bool:
-    """Whether the state holds a turn that has a session and has not been committed."""
-    pinned = run.memory
-    named = isinstance(pinned.get("scope"), str) and isinstance(pinned.get("session_id"), str)
-    return named and not pinned.get("committed")
 
 
 def check_engine(memory: object) -> Slowave:

@@ -6,20 +6,30 @@ of the middleware and wherever the run ends.
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, NotRequired, Unpack, cast
 
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 from langchain_core.runnables.config import run_in_executor
+from langchain_core.tools import BaseTool
+from langgraph.channels import UntrackedValue
+from langgraph.errors import ParentCommand
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from ..slowave import Slowave
 from . import conversation, turns
-from .binding import Binding, ScopeSpec, check_engine, is_under_way
+from .binding import Binding, ScopeSpec, check_engine
+from .channel import TurnChannel
+from .model_text.block import labelled
 from .model_text.guidance import guidance
-from .run import Run, read_field
-from .state import insert_block
-from .tools.toolkit import SlowaveToolkit
+from .replies import source_of
+from .run import MEMORY_KEY, OTHER_TURNS_KEY, Run, is_open, read_field
+from .several_scopes import merge_turns, name_for, scope_label, update_for
+from .state import insert_block, without_blocks
+from .tools.callers import BoundCaller, Caller
+from .tools.tool import build_tool, with_scope_choice
+from .tools.toolkit import specs_of
 
 try:
     from langchain.agents.middleware.types import (
@@ -30,6 +40,7 @@ try:
         ModelResponse,
         OmitFromInput,
         PrivateStateAttr,
+        ToolCallRequest,
     )
 except ImportError as error:
     raise ImportError(
@@ -37,18 +48,28 @@ except ImportError as error:
     ) from error
 
 
+def _latest(_: list[Any], new: list[Any]) -> list[Any]:
+    return new
+
+
 class _State(AgentState[Any]):
-    memory: NotRequired[Annotated[dict[str, Any], OmitFromInput]]
+    memory: NotRequired[Annotated[dict[str, Any], TurnChannel, OmitFromInput]]
+    slowave_other_turns: NotRequired[Annotated[dict[str, Any], PrivateStateAttr, merge_turns]]
+    # Not checkpointed, so it says whether another of ours has already begun this very run.
+    slowave_begun: NotRequired[Annotated[bool, UntrackedValue, PrivateStateAttr]]
     # Kept apart from `messages`, from which summarization may remove them before the turn ends.
-    slowave_heard: NotRequired[Annotated[list[dict[str, Any]], PrivateStateAttr]]
-    slowave_reply_ids: NotRequired[Annotated[list[str | None], PrivateStateAttr]]
+    slowave_heard: NotRequired[Annotated[list[dict[str, Any]], PrivateStateAttr, _latest]]
+    slowave_reply_ids: NotRequired[Annotated[list[str | None], PrivateStateAttr, _latest]]
+
+
+_ToolResult = ToolMessage | Command[Any]
 
 
 class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
     """Recalls before each turn, records after it, and gives the agent memory tools.
 
     `tools` names the tools to add, and `outcome` is `SlowaveCommitNode`'s. The other arguments
-    are `SlowaveNode`'s.
+    are `SlowaveNode`'s. An agent may have one of these for each scope that it writes.
     """
 
     state_schema = _State
@@ -67,18 +88,26 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         self._binding = Binding(scope, shared_scopes)
         self._outcome = turns.check_outcome(outcome)
         self._options = turns.with_defaults(**options)
-        agent = options.get("agent")
-        toolkit = SlowaveToolkit(memory, scope=scope, shared_scopes=shared_scopes, agent=agent)
-        self.tools = toolkit.get_tools(names=tools)
+        self._source = source_of("agent", options.get("agent"))
+        self._name = name_for(scope)
+        self.tools = [build_tool(spec, self._caller_for, is_lean=True) for spec in specs_of(tools)]
+        self._tools_by_name = {tool.name: tool for tool in self.tools}
+
+    @property
+    def name(self) -> str:
+        return self._name
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         """Drop what an earlier run recalled. A resumed run does not come through here."""
-        run = Run.current(state, runtime=runtime)
+        run = self._run(state, runtime)
         scope = self._binding.resolve(run).own
         ids = conversation.request_ids(run.messages, run.memory, scope)
         memory = {"scope": scope, "message_ids": ids, "continuity_id": run.continuity_id(scope)}
         memory["follows"] = run.follows(scope)
-        return {"memory": memory, "slowave_heard": []}
+        if state.get("slowave_begun"):
+            return {OTHER_TURNS_KEY: {self._name: memory}}
+        update = {MEMORY_KEY: memory, "slowave_heard": [], "slowave_begun": True}
+        return update | ({OTHER_TURNS_KEY: {self._name: None}} if run.other_turns else {})
 
     async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return await run_in_executor(None, self.before_agent, state, runtime)
@@ -97,39 +126,92 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         request, update = await run_in_executor(None, self._prepare, request)
         return _with_update(await handler(request), update)
 
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
+    ) -> _ToolResult:
+        try:
+            result = handler(self._routed(request))
+        except ParentCommand:
+            self.after_agent(request.state, cast(Any, request.runtime))
+            raise
+        if _hands_off(result):
+            self.after_agent(request.state, cast(Any, request.runtime))
+        return result
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
+    ) -> _ToolResult:
+        try:
+            result = await handler(self._routed(request))
+        except ParentCommand:
+            await self.aafter_agent(request.state, cast(Any, request.runtime))
+            raise
+        if _hands_off(result):
+            await self.aafter_agent(request.state, cast(Any, request.runtime))
+        return result
+
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        run = Run.current(state, runtime=runtime)
-        if not (is_under_way(run) and self._binding.owns_turn(run, self._memory)):
+        run = self._run(state, runtime)
+        if not (is_open(run.memory) and self._binding.owns_turn(run, self._memory)):
             return None
         heard = [HumanMessage(**fields) for fields in state.get("slowave_heard", ())]
         reply = conversation.final_reply(run.messages)
         from_model = [m for m in reply if m.id in state.get("slowave_reply_ids", ())]
         memory = turns.end_turn(self._memory, run, [*heard, *from_model], self._outcome)
-        return {"memory": memory, "slowave_heard": []}
+        update = update_for(run, memory)
+        # The first of our middleware is the last to end its turn.
+        return update | ({"slowave_heard": []} if MEMORY_KEY in update else {})
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
         return await run_in_executor(None, self.after_agent, state, runtime)
 
+    def _run(self, state: object, runtime: object) -> Run:
+        return replace(Run.current(state, runtime=runtime), owner=self._name)
+
+    def _caller_for(self, run: Run, sent_scope: object) -> Caller:
+        run = replace(run, owner=self._name)
+        scopes = self._binding.resolve_mid_turn(run, self._memory)
+        sent_scope = None if sent_scope == scope_label(run) else sent_scope
+        return BoundCaller(self._memory, self._source, run, sent_scope, scopes)
+
+    def _routed(self, request: ToolCallRequest) -> ToolCallRequest:
+        """Tools of one name share a place, so each middleware claims the calls for its scope."""
+        call, tool = request.tool_call, self._tools_by_name.get(request.tool_call["name"])
+        if tool is None or not (label := scope_label(self._run(request.state, request.runtime))):
+            return request
+        if (call["args"].get("scope") or label) != label:
+            return request
+        return request.override(
+            tool=tool, tool_call=call | {"args": call["args"] | {"scope": label}}
+        )
+
     def _prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], dict[str, Any]]:
-        state = cast(_State, request.state)
-        run = Run.current(state, runtime=request.runtime)
+        state = cast(dict[str, Any], request.state)
+        run = self._run(state, request.runtime)
         if not self._has_recalled(run):
             # This dict is the model step's own, so a retry of the call finds the same session.
-            state["memory"], state["slowave_heard"] = self._recall(run, request), []
-        memory = state["memory"]
-        heard = {fields["id"]: fields for fields in state.get("slowave_heard", ())}
+            recalled = update_for(run, self._recall(run, request))
+            if OTHER_TURNS_KEY in recalled:
+                recalled[OTHER_TURNS_KEY] = {**run.other_turns, **recalled[OTHER_TURNS_KEY]}
+            state |= recalled
+        memory, tools, block = run.memory, request.tools, run.memory["prompt"]
+        update = update_for(run, memory)
         if memory.get("record"):
-            # Other middleware may add messages to this one request; they are not the user's.
-            in_turn = {message.id for message in conversation.user_messages(run.messages, memory)}
-            for message in request.messages:
-                if message.id in in_turn:
-                    text = str(message.text)
-                    heard[message.id] = {"id": message.id, "name": message.name, "content": text}
-        messages = cast(Any, insert_block(request.messages, memory))
-        update = {"memory": memory, "slowave_heard": list(heard.values())}
-        tools = {read_field(tool, "name") for tool in request.tools}
-        system = _with_guidance(request.system_message, guidance(tools))
-        return request.override(messages=messages, system_message=system), update
+            update["slowave_heard"] = _heard(run, request.messages)
+        if label := scope_label(run):
+            block, ours = labelled(block, label), self._tools_by_name
+            tools = [
+                with_scope_choice(one, label)
+                if isinstance(one, BaseTool) and one.name in ours
+                else one
+                for one in tools
+            ]
+        place = conversation.turn_start(request.messages, memory)
+        return request.override(
+            messages=cast(Any, insert_block(request.messages, place, block)),
+            system_message=_with_guidance(request.system_message, guidance(_names(tools))),
+            tools=tools,
+        ), update
 
     def _has_recalled(self, run: Run) -> bool:
         if "prompt" not in run.memory or run.memory.get("committed"):
@@ -139,11 +221,32 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
     def _recall(self, run: Run, request: ModelRequest[Any]) -> dict[str, Any]:
         scopes = self._binding.resolve(run)
         options = self._options
-        if is_under_way(run):
+        if is_open(run.memory):
             # Another scope's turn was resumed under this one. Its words are not ours to keep.
             options = options | {"record": False}
-        tools = {read_field(tool, "name") for tool in request.tools}
-        return turns.begin_turn(self._memory, options, run, scopes, tools)
+        return turns.begin_turn(self._memory, options, run, scopes, _names(request.tools))
+
+
+def _names(tools: Iterable[object]) -> set[str]:
+    return {read_field(tool, "name") for tool in tools}
+
+
+def _heard(run: Run, sent: conversation.Messages) -> list[dict[str, Any]]:
+    """The turn's human messages, as the model has been sent them so far."""
+    heard = {fields["id"]: fields for fields in read_field(run.state, "slowave_heard") or ()}
+    # Other middleware may add messages to this one request; they are not the user's.
+    in_turn = {message.id for message in conversation.user_messages(run.messages, run.memory)}
+    for message in sent:
+        if message.id in in_turn:
+            text = without_blocks(str(message.text))
+            heard[message.id] = {"id": message.id, "name": message.name, "content": text}
+    return list(heard.values())
+
+
+def _hands_off(result: object) -> bool:
+    """A command to the parent graph ends the agent at once, and `after_agent` is not called."""
+    results = result if isinstance(result, list) else [result]
+    return any(isinstance(one, Command) and one.graph == Command.PARENT for one in results)
 
 
 def _with_guidance(system: SystemMessage | None, text: str) -> SystemMessage | None:

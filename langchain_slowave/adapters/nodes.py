@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Unpack
 
 from langchain_core.runnables import Runnable, RunnableConfig
@@ -9,9 +10,9 @@ from langchain_core.tools import BaseTool
 
 from ..slowave import Slowave
 from . import turns
-from .binding import Binding, ScopeSpec, check_engine, is_under_way
+from .binding import Binding, ScopeSpec, check_engine
 from .conversation import final_reply, user_messages
-from .run import Run
+from .run import MEMORY_KEY, Run, is_open
 from .state import check_memory_is_visible, read_memory_channel
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ class SlowaveNode(Runnable[Any, dict[str, Any]]):
         scope: A literal, a template like `"user:{user_id}"`, or `(state, runtime) -> str`.
         shared_scopes: Scopes that are read and never written.
         tools: The model's tools, or their names. The text carries the ids that they take.
+        key: The state key to write, where a graph has several of these nodes.
         **options: `agent`, `task`, `record`, `on_unavailable` and the rest of `TurnOptions`.
     """
 
@@ -35,8 +37,10 @@ class SlowaveNode(Runnable[Any, dict[str, Any]]):
         scope: ScopeSpec,
         shared_scopes: Iterable[ScopeSpec] = (),
         tools: Iterable[str | BaseTool] = (),
+        key: str = MEMORY_KEY,
         **options: Unpack[turns.TurnOptions],
     ) -> None:
+        self._key = key
         self._memory = check_engine(memory)
         self._binding = Binding(scope, shared_scopes)
         self._tools = {tool.name if isinstance(tool, BaseTool) else tool for tool in tools}
@@ -45,12 +49,12 @@ class SlowaveNode(Runnable[Any, dict[str, Any]]):
     def invoke(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
     ) -> dict[str, Any]:
-        run = Run.current(input, config)
+        run = replace(Run.current(input, config), key=self._key)
         if config is not None and not run.memory:
             # With no config it is being called from other code, which keeps the result itself.
             read_memory_channel(run)
         scopes = self._binding.resolve(run)
-        return {"memory": turns.begin_turn(self._memory, self._options, run, scopes, self._tools)}
+        return {self._key: turns.begin_turn(self._memory, self._options, run, scopes, self._tools)}
 
 
 class SlowaveCommitNode(Runnable[Any, dict[str, Any]]):
@@ -62,6 +66,7 @@ class SlowaveCommitNode(Runnable[Any, dict[str, Any]]):
         memory: The engine.
         scope: If given, a turn that was begun in any other scope is left alone.
         outcome: A callable of the state. Without it the outcome is `unknown`.
+        key: That of its `SlowaveNode`.
     """
 
     def __init__(
@@ -70,7 +75,9 @@ class SlowaveCommitNode(Runnable[Any, dict[str, Any]]):
         *,
         scope: ScopeSpec | None = None,
         outcome: turns.OutcomeOf | None = None,
+        key: str = MEMORY_KEY,
     ) -> None:
+        self._key = key
         self._memory = check_engine(memory)
         self._binding = None if scope is None else Binding(scope)
         self._outcome = turns.check_outcome(outcome)
@@ -78,13 +85,13 @@ class SlowaveCommitNode(Runnable[Any, dict[str, Any]]):
     def invoke(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
     ) -> dict[str, Any]:
-        run = Run.current(input, config)
+        run = replace(Run.current(input, config), key=self._key)
         check_memory_is_visible(run)
         if not run.memory:
             logger.warning("SlowaveCommitNode recorded nothing: no SlowaveNode ran before it.")
-        if not is_under_way(run):
+        if not is_open(run.memory):
             return {}
         if self._binding and not self._binding.owns_turn(run, self._memory):
             return {}
         exchange = [*user_messages(run.messages, run.memory), *final_reply(run.messages)]
-        return {"memory": turns.end_turn(self._memory, run, exchange, self._outcome)}
+        return {self._key: turns.end_turn(self._memory, run, exchange, self._outcome)}

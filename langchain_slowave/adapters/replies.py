@@ -4,13 +4,15 @@ import logging
 from collections.abc import Container
 from typing import Any
 
+from langchain_core.documents import Document
 from pydantic import BaseModel
 
 from .. import __version__
 from ..core.requests import Source
-from ..core.results import Activation
+from ..core.results import Activation, MemoryView
 from ..core.validation import OptionalLabel, checked
 from ..core.vocabulary import SourceKind
+from ..display.tables import correction_note
 
 logger = logging.getLogger(__name__)
 
@@ -38,3 +40,11 @@ def source_of(kind: SourceKind, agent: OptionalLabel) -> Source:
         integration_version=__version__,
         agent=agent,
     )
+
+
+def as_document(memory: MemoryView) -> Document:
+    fields = as_json(memory)
+    # A chain passes on the text alone, so the text must not mislead without its metadata.
+    text = " ".join(filter(None, [memory.after, memory.in_answer_to, fields.pop("content")]))
+    notes = "".join(f" [{correction_note(one)}]" for one in memory.corrections or ())
+    return Document(text + notes, id=memory.memory_id, metadata=fields)

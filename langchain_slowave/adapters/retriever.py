@@ -14,13 +14,11 @@ from langchain_core.runnables.config import run_in_executor
 from pydantic import PrivateAttr, ValidationError
 
 from ..core.errors import InvalidInputError
-from ..core.results import RecalledMemory
 from ..core.validation import Limit, describe_problems
 from ..core.vocabulary import MemoryType
-from ..display.tables import correction_note
 from ..slowave import Slowave
 from .binding import Binding, ScopeSpec
-from .replies import as_json
+from .replies import as_document
 from .run import Run
 
 
@@ -80,12 +78,4 @@ class SlowaveRetriever(BaseRetriever):
             until=options.get("until"),
             task_context=options.get("task_context"),
         )
-        return [_as_document(memory) for memory in found.memories]
-
-
-def _as_document(memory: RecalledMemory) -> Document:
-    fields = as_json(memory)
-    # A chain passes on the text alone, so the text must not mislead without its metadata.
-    text = " ".join(filter(None, [memory.after, memory.in_answer_to, fields.pop("content")]))
-    notes = "".join(f" [{correction_note(one)}]" for one in memory.corrections or ())
-    return Document(text + notes, id=memory.memory_id, metadata=fields)
+        return [as_document(memory) for memory in found.memories]

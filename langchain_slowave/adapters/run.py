@@ -12,6 +12,10 @@ from langgraph.runtime import Runtime, get_runtime
 from ..core.ids import is_continuity_id, new_continuity_id
 from ..core.validation import is_blank
 
+MEMORY_KEY = "memory"
+OTHER_TURNS_KEY = "slowave_other_turns"
+"""Where an agent has several of our middleware, all but the first keep their turns here."""
+
 
 def read_field(holder: object, name: str) -> Any:
     """State and context may each be a mapping, a dataclass or a pydantic model."""
@@ -23,26 +27,42 @@ def messages_of(state: object) -> list[BaseMessage]:
     return convert_to_messages(messages or ())
 
 
-def memory_of(state: object) -> Mapping[str, Any]:
-    """`state["memory"]`. A client can write it, so nothing in it is trusted unchecked."""
-    memory = read_field(state, "memory")
-    return memory if isinstance(memory, Mapping) else {}
+def is_open(turn: object) -> bool:
+    """Whether it is a turn that has a session and has not been committed."""
+    if not isinstance(turn, Mapping) or turn.get("committed"):
+        return False
+    return isinstance(turn.get("scope"), str) and isinstance(turn.get("session_id"), str)
 
 
 @dataclass(frozen=True)
 class Run:
     state: Any
     runtime: Any
-    configurable: Mapping[str, Any]
-    metadata: Mapping[str, Any]
+    config: RunnableConfig
+    key: str = MEMORY_KEY
+    """The state key of the caller's turn."""
+    owner: str | None = None
+    """The name of the middleware that is calling."""
 
     @classmethod
     def current(
         cls, state: object = None, config: RunnableConfig | None = None, runtime: object = None
     ) -> Self:
-        config = config or ensure_config()
-        given = config.get("configurable") or {}, config.get("metadata") or {}
-        return cls({} if state is None else state, runtime or _graph_runtime(), *given)
+        state = {} if state is None else state
+        return cls(state, runtime or _graph_runtime(), config or ensure_config())
+
+    @property
+    def configurable(self) -> Mapping[str, Any]:
+        return self.config.get("configurable") or {}
+
+    @property
+    def namespace(self) -> str:
+        return str(self.configurable.get("checkpoint_ns", ""))
+
+    @property
+    def depth(self) -> int:
+        """How many graphs are around this one."""
+        return self.namespace.count("|")
 
     @cached_property
     def messages(self) -> list[BaseMessage]:
@@ -50,7 +70,23 @@ class Run:
 
     @property
     def memory(self) -> Mapping[str, Any]:
-        return memory_of(self.state)
+        """The caller's turn. A client can write state, so nothing in it is trusted unchecked."""
+        memory = self.other_turns.get(self.owner or "") or read_field(self.state, self.key)
+        return memory if isinstance(memory, Mapping) else {}
+
+    @property
+    def other_turns(self) -> Mapping[str, Mapping[str, Any]]:
+        return read_field(self.state, OTHER_TURNS_KEY) or {}
+
+    @property
+    def turns(self) -> list[Mapping[str, Any]]:
+        """Every turn in the state, whichever node or middleware began it."""
+        fields = (
+            self.state if isinstance(self.state, Mapping) else getattr(self.state, "__dict__", {})
+        )
+        values = (*fields.values(), *self.other_turns.values())
+        others = (one for one in values if isinstance(one, Mapping) and "message_ids" in one)
+        return [self.memory, *(one for one in others if one is not self.memory)]
 
     @property
     def thread_id(self) -> str | None:
@@ -74,11 +110,15 @@ class Run:
         return earlier if isinstance(earlier, str) and self.memory.get("scope") == scope else None
 
     @property
+    def is_from_checkpoint(self) -> bool:
+        """Whether the caller chose the checkpoint that the run began from."""
+        return bool((self.config.get("metadata") or {}).get("checkpoint_id"))
+
+    @property
     def is_rewound(self) -> bool:
         """Whether the caller sent the run back to a checkpoint before the thread's first turn."""
-        is_nested = "|" in self.configurable.get("checkpoint_ns", "")
         is_first_turn = not any(message.type == "ai" for message in self.messages)
-        return bool(self.metadata.get("checkpoint_id")) and is_first_turn and not is_nested
+        return self.is_from_checkpoint and is_first_turn and not self.depth
 
     def value_of(self, name: str) -> Any:
         """What a placeholder stands for. Graph state is read only for `state.name`."""

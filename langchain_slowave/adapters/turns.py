@@ -1,6 +1,7 @@
 """Beginning and ending a turn: the work that the nodes and the middleware share."""
 
 import logging
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import tzinfo
 from typing import Annotated, Any, Literal, Unpack
@@ -11,15 +12,19 @@ from typing_extensions import TypedDict
 from ..core.errors import InvalidInputError, UnavailableError
 from ..core.limits import MAX_TEXT_CHARS, PROFILE_CHARS
 from ..core.requests import TurnCue
+from ..core.results import Turn
 from ..core.validation import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked, parse
 from ..core.vocabulary import DocumentName, Mode, Outcome
 from ..slowave import Slowave
 from . import conversation
 from .binding import Scopes
+from .channel import OwnTurn
 from .conversation import Messages
 from .model_text.block import SMALLEST_BUDGET, render_block
 from .replies import activation_json, as_json, source_of
 from .run import Run, read_field
+from .speakers import Relayed, as_users_words, find_relayed
+from .tracing import retriever_run
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +54,8 @@ class TurnOptions(TypedDict, total=False):
     """The budget for the text that the model reads."""
     timezone: Label | tzinfo | Callable[[Any], str | tzinfo | None] | None
     """The user's: a name like "Europe/Vienna", a template like "{timezone}", or a callable."""
-    record: bool
-    """If false, no message or task text is kept."""
+    record: bool | Literal["user"]
+    """If false, no message or task text is kept. `"user"` keeps none of the assistant's."""
     on_unavailable: OnUnavailable
     """`"continue"` goes on, with a warning in state, when the store is down."""
 
@@ -70,21 +75,47 @@ def begin_turn(
     memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes, tools: Collection[str]
 ) -> dict[str, Any]:
     """The new value of `state["memory"]`. `tools` names the tools that the model has."""
+    ids = conversation.request_ids(run.messages, run.memory, scopes.own)
+    relayed = find_relayed(run, [message for message in run.messages if message.id in ids])
+    task = conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS)
     try:
-        recalled = _recall(memory, options, run, scopes, tools)
+        with retriever_run(run, task or "") as shown:
+            began = time.perf_counter()
+            turn = _recall(memory, task, options, run, scopes, relayed)
+            recalled, found = _as_state(turn, run, scopes), time.perf_counter()
+            recalled["prompt"], shown[:] = render_block(
+                turn,
+                recalled["warnings"],
+                tools,
+                profile_chars=_profile_chars(options),
+                most_chars=options["max_prompt_chars"],
+            )
+        logger.debug(
+            "Recalled %d memories in %.1f ms, and wrote %d lines in %d characters in %.1f ms",
+            len(recalled["memories"]),
+            1000 * (found - began),
+            len(shown),
+            len(recalled["prompt"]),
+            1000 * (time.perf_counter() - found),
+        )
     except UnavailableError as error:
         warning = _excuse(error, options["on_unavailable"])
         recalled = _nothing_recalled(run, scopes.own) | {"warnings": [warning]}
-    return recalled | {
-        "scope": scopes.own,
-        "follows": run.follows(scopes.own),
-        # The end of the turn may run in another process, with nothing but the state.
-        "message_ids": conversation.request_ids(run.messages, run.memory, scopes.own),
-        "agent": options.get("agent"),
-        "record": options["record"],
-        "on_unavailable": options["on_unavailable"],
-        "committed": False,
-    }
+    return OwnTurn(
+        recalled
+        | {
+            "scope": scopes.own,
+            "follows": run.follows(scopes.own),
+            # The end of the turn may run in another process, with nothing but the state.
+            "message_ids": ids,
+            "relayed": relayed if options["record"] else {},
+            "depth": run.depth,
+            "agent": options.get("agent"),
+            "record": options["record"],
+            "on_unavailable": options["on_unavailable"],
+            "committed": False,
+        }
+    )
 
 
 def end_turn(
@@ -97,7 +128,7 @@ def end_turn(
         memory.end_turn(
             turn["session_id"],
             scope=turn["scope"],
-            messages=exchange if turn.get("record", True) else (),
+            messages=_to_record(run, exchange),
             thread_id=run.thread_id,
             outcome=(outcome and outcome(run.state)) or "unknown",
             source=source_of("conversation", turn.get("agent")),
@@ -105,7 +136,7 @@ def end_turn(
     except UnavailableError as error:
         warning = _excuse(error, turn.get("on_unavailable", "raise"))
         turn["warnings"] = [*turn.get("warnings", ()), warning]
-    return turn | {"committed": True}
+    return OwnTurn(turn, committed=True)
 
 
 def check_outcome(outcome: OutcomeOf | None) -> OutcomeOf | None:
@@ -114,22 +145,42 @@ def check_outcome(outcome: OutcomeOf | None) -> OutcomeOf | None:
     return outcome
 
 
+def _to_record(run: Run, exchange: Messages) -> Messages:
+    record, opening_ids = run.memory.get("record", True), conversation.turn_message_ids(run.memory)
+    if not record:
+        return ()
+    later = [message for message in exchange if message.id not in opening_ids]
+    relayed = find_relayed(run, later) | run.memory.get("relayed", {})
+    kept = as_users_words(exchange, relayed)
+    from_user = list(filter(conversation.is_from_user, kept))
+    # An answer to another agent was not said to the user.
+    return from_user if record == "user" or (relayed and not from_user) else kept
+
+
+def _profile_chars(options: TurnOptions) -> int:
+    return min(_PROFILE_CHARS.get(options["mode"], PROFILE_CHARS), options["max_prompt_chars"])
+
+
 def _recall(
-    memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes, tools: Collection[str]
-) -> dict[str, Any]:
-    most_chars = options["max_prompt_chars"]
-    profile_chars = min(_PROFILE_CHARS.get(options["mode"], PROFILE_CHARS), most_chars)
-    turn = memory.begin_turn(
-        conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS),
+    memory: Slowave,
+    task: str | None,
+    options: TurnOptions,
+    run: Run,
+    scopes: Scopes,
+    relayed: Relayed,
+) -> Turn:
+    return memory.begin_turn(
+        task,
         scope=scopes.own,
-        messages=run.messages,
+        messages=as_users_words(run.messages, relayed),
         thread_id=run.recorded_thread(scopes.own),
         follows=run.follows(scopes.own),
         is_rewound=run.is_rewound,
+        has_siblings=bool(run.depth or relayed) and not run.is_from_checkpoint,
         mode=options["mode"],
         include_documents=options.get("include_documents"),
-        profile_chars=profile_chars,
-        most_chars=most_chars,
+        profile_chars=_profile_chars(options),
+        most_chars=options["max_prompt_chars"],
         agent=options.get("agent"),
         shared_scopes=scopes.shared,
         cue={
@@ -138,19 +189,19 @@ def _recall(
             "task_context": _given(options.get("task_context"), run),
             "limit": options.get("limit"),
             "previous_turn": conversation.previous_turn(run.messages),
-            "speaker": conversation.speaker(run.messages),
+            "speaker": None if relayed else conversation.speaker(run.messages),
             "timezone": _timezone(options.get("timezone"), run),
         },
     )
+
+
+def _as_state(turn: Turn, run: Run, scopes: Scopes) -> dict[str, Any]:
     if turn.activation:
         recalled = activation_json(turn.activation, scopes.visible)
     else:
         state = "available" if turn.briefing.vaults[0].memoryCount else "cold_start"
         recalled = _nothing_recalled(run, scopes.own) | {"memory_state": state}
-    prompt = render_block(
-        turn, recalled["warnings"], tools, profile_chars=profile_chars, most_chars=most_chars
-    )
-    return recalled | {"briefing": as_json(turn.briefing), "prompt": prompt}
+    return recalled | {"briefing": as_json(turn.briefing)}
 
 
 def _timezone(option: Any, run: Run) -> Any:

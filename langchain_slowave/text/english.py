@@ -81,6 +81,12 @@ OFFER = re.compile(
     re.I,
 )
 """The assistant's closing questions that ask for no fact."""
+PLEASANTRY = re.compile(
+    r"^\W*(?:thanks?|thx|cheers)\b|\b(?:ideas?|suggestions?|tips?|advice|options|points?)\b"
+    r"|\bsounds? (?:good|great|like|perfect|\w+ful|\w+ing|\w+tic)\b",
+    re.I,
+)
+"""A short reply that thanks or praises, and so does not answer the question before it."""
 
 # Requests
 
@@ -112,6 +118,7 @@ ASKS_FOR_REPLY = re.compile(
     rf"|\b(?:what|which) (?:was|were)\b.{{0,60}}\b(?:you|u) (?:{_TELL})\b"
     r"|\byour (?:(?:earlier|previous|last|old) \w+|answer|reply|recipe|list|draft|plan|version)\b"
     r"|\bwhat (?:was|were) your\b"
+    r"|\bremind me (?:of|about|what|which|who|how|where)\b(?![^.?!]{0,40}\b(?:my|i|our)\b)"
     r"|\b(?:previous|earlier|last|our|that) (?:conversation|chat|discussion)\b"
     r"|\bwe (?:discussed|talked about|came up with|outlined|wrote|made|drafted|went over)\b"
     r"|\b(?:that|the|those|same)\b.{1,50}\b(?:again|once more|from (?:before|earlier|last \w+))\b",

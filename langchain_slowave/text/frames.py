@@ -141,9 +141,11 @@ class _Reader:
         framing = not self._frames_material and english.FRAMING.search(text)
         frame = self._quote or (self._frame if self._frames_material or not governing else None)
         leads = (*governing, *filter(None, [frame]))
-        if not leads and self._previous and english.REFERS_BACK.match(text):
+        opens_quote = not self._quote and _QUOTE_MARK.match(text)
+        if not leads and self._previous and (opens_quote or english.REFERS_BACK.match(text)):
             leads = (self._previous,)
         is_material = bool(self._quote or self._frames_material or framing)
+        is_material |= bool(opens_quote and self._previous)
         self.add(Sentence(start, end, leads, bool(governing), is_material))
 
         label = _LABEL.match(text)
@@ -151,7 +153,8 @@ class _Reader:
             self._frame = self._short(start, start + len(label[0].rstrip()) if label else end)
             self._frames_material = bool(framing)
         for mark in _QUOTE_MARK.finditer(text):
-            self._quote = None if self._quote else self._short(start, start + mark.end())
+            opening = self._short(start, start + mark.end())
+            self._quote = None if self._quote else (not mark.start() and self._previous) or opening
         self._previous = self._short(start, end)
 
     def _after_bullet(self) -> bool:

@@ -1,6 +1,7 @@
 """A scripted chat model, and the small graphs and calls that the adapter tests share."""
 
 import json
+import re
 from uuid import uuid4
 
 from langchain_core.language_models import BaseChatModel
@@ -16,6 +17,7 @@ from langchain_slowave import (
     with_memory,
 )
 
+BLOCK = r"(?s)<recalled_memory>.*?</recalled_memory>"
 SCOPE = "user:ana"
 VEGAN = "The user is vegan and eats no animal products."
 DINNER = "What food does the user eat?"
@@ -74,7 +76,8 @@ def data_of(messages, tool):
 
 
 def blocks(prompt):
-    return [message.text for message in prompt if message.text.startswith("<recalled_memory>")]
+    texts = (message.text for message in prompt if message.type == "human")
+    return [one for text in texts for one in re.findall(BLOCK, text)]
 
 
 def says(text):

@@ -77,7 +77,9 @@ def test_each_turn_has_one_block_and_leaves_prompt_and_history_alone(embedded, s
         before_tool, after_tool = model.prompts[-2:]
         own, guidance = before_tool[0].content
         assert (own, guidance) == (cached, model.prompts[0][0].content[1])
-        assert blocks(before_tool) == blocks(after_tool) == [before_tool[-2].text]
+        (block,) = blocks(before_tool)
+        assert blocks(after_tool) == [block]
+        assert before_tool[-1].text == f"{block}\n\n{DINNER} ({turn})"
         assert after_tool[: len(before_tool)] == before_tool
         assert after_tool[-1].tool_call_id == after_tool[-2].tool_calls[0]["id"]
     assert blocks(history) == []

@@ -23,7 +23,7 @@ FACTS = [
 CHATTER = ["Thanks!", "What is the capital of Peru?", "ok cool", "Can you make it shorter?"]
 WORDY = "Great question! Here are some ideas for dinner, travel and gifts. Enjoy your evening! " * 9
 RECIPE = "Lentil soup:\n" + "\n".join(
-    f"{n}. Stir the pot gently for {n} minutes, taste it, and keep the flame low. " * 3
+    f"{n}. Stir the pot gently for {n} minutes, taste it, and keep the flame low. " * 4
     for n in range(1, 11)
 )
 
@@ -241,3 +241,18 @@ def test_a_word_that_every_message_holds_twice_still_ranks(embedded):
     said = [f"I told Rose about the {n}. She loves a rose." for n in ("car", "job", "cat", "boat")]
     chat(embedded, *said)
     assert contents(embedded.recall("rose boat", scope=SCOPE))[0] == said[3]
+
+
+def test_thanks_are_no_answer_to_the_question_before_them(embedded):
+    for reply in ("Those are great suggestions!", "Bottom bass."):
+        question = "Try St Anne's. Which part do you sing?"
+        record(embedded, ("user", "Where is a choir?"), ("ai", question), ("user", reply))
+    text = block(embedded, "Compute 17 times 23")
+    assert '(asked "Which part do you sing?") "Bottom bass."' in text
+    assert "suggestions" not in text
+
+
+@pytest.mark.parametrize("cue", ["Who keeps bees?", "Who goes to Tenerife?"])
+def test_a_quotation_comes_with_the_sentence_that_introduces_it(embedded, cue):
+    chat(embedded, 'My neighbour wrote this. "I keep bees. I go to Tenerife every winter."')
+    assert "My neighbour wrote this." in block(embedded, cue)

@@ -80,6 +80,7 @@ def trace_source(entry: Memory | Procedure, find: Callable[[str], Memory | None]
         return source
     first = entry.content[: split_sentences(entry.content[: 2 * _SHORT_ANSWER_CHARS])[0][1]]
     answers = len(first.strip()) <= _SHORT_ANSWER_CHARS and not QUESTION_MARK.search(first)
+    answers &= not english.PLEASANTRY.search(first)
     question = closing_question(before.content) if answers and before.role == "ai" else None
     return source._replace(question=question, pretence=_pretence(entry, find))
 

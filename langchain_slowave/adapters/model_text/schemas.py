@@ -12,6 +12,8 @@ from ...core.validation import between
 from ..tools.lenient import Arguments, Choice, Choices, Many, Pairs
 
 SCOPE = "kind:id, e.g. project:my-repo"
+SCOPE_CHOICE = "Whose memory"
+REMEMBER_ONE = "Store one durable, self-contained claim. No secrets."
 
 # The engine checks other ranges. It knows these by names that the model cannot send.
 UpTo10 = Annotated[int, between(0, 10)]

@@ -22,17 +22,17 @@ class KnownSession:
 
 
 def known_sessions(run: Run) -> Iterator[KnownSession]:
-    """Those of `slowave_activate` replies and of `state["memory"]`, newest first."""
+    """Those of `slowave_activate` replies and of the turns in state, newest first."""
     messages = run.messages
     this_turn = newest_request(messages).start
-    pinned_at = turn_start(messages, run.memory) if run.memory else None
+    pinned = [(turn_start(messages, turn), turn) for turn in run.turns if turn]
     committed: list[object] = []
     for place in range(len(messages), -1, -1):
         message = messages[place] if place < len(messages) else None
         if closed := _reply_of("slowave_commit", message):
             committed.append(closed.get("session_id"))
         opened = _reply_of("slowave_activate", message)
-        for data in (opened, run.memory if place == pinned_at else {}):
+        for data in (opened, *(turn for start, turn in pinned if start == place)):
             if isinstance(session_id := data.get("session_id"), str):
                 yield KnownSession(
                     session_id,

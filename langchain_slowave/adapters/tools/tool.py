@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Annotated, Any, Literal
+from functools import cache, lru_cache
+from typing import Annotated, Any, Literal, get_args
 
-from langchain_core.tools import InjectedToolArg, StructuredTool, ToolException
+from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, ToolException
 from langgraph.prebuilt import ToolRuntime
 from pydantic import Field, ValidationError, create_model
 
@@ -16,6 +16,8 @@ from ..run import Run
 from .callers import Caller
 from .calls import Data
 from .lenient import Arguments
+
+_MOST_CHOICE_SCHEMAS = 256
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,13 @@ class _SelfCheckingTool(StructuredTool):
 
 
 def build_tool(
-    spec: ToolSpec, caller_for: Callable[[Run, object], Caller], picks_scope: bool
+    spec: ToolSpec,
+    caller_for: Callable[[Run, object], Caller],
+    *,
+    picks_scope: bool = False,
+    is_lean: bool = False,
 ) -> StructuredTool:
-    schema = _with_scope(spec) if picks_scope else spec.arguments
+    schema = _with_scope(spec) if picks_scope else _lean(spec) if is_lean else spec.arguments
 
     def call(
         sent: dict[str, Any],
@@ -67,7 +73,7 @@ def build_tool(
 
     return _SelfCheckingTool(
         name=spec.name,
-        description=" ".join(str(spec.arguments.__doc__).split()),
+        description=" ".join(str(schema.__doc__ or spec.arguments.__doc__).split()),
         args_schema=schema,
         func=call,
         handle_tool_error=lambda failure: failure.args[0],
@@ -96,3 +102,35 @@ def _with_scope(spec: ToolSpec) -> type[Arguments]:
     required = spec.picked_scope == "required"
     scope: Any = (str, Field(description=schemas.SCOPE)) if required else (str | None, None)
     return create_model(spec.arguments.__name__, __base__=spec.arguments, scope=scope)
+
+
+@cache
+def _lean(spec: ToolSpec) -> type[Arguments]:
+    """For a turn that is under way, whose session the model need not be told about.
+
+    Anthropic's strict mode allows 16 nullable parameters among all of an agent's tools. What is
+    left out here is still accepted.
+    """
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in spec.arguments.model_fields.items()
+        if name not in ("session_id", "task_context", "memories")
+    }
+    doc = spec.arguments.__doc__
+    if spec.arguments is schemas.Remember:
+        fields["content"], doc = (str, ...), schemas.REMEMBER_ONE
+    return create_model(spec.arguments.__name__, __base__=Arguments, __doc__=doc, **fields)
+
+
+def with_scope_choice(tool: BaseTool, label: str) -> BaseTool:
+    """The tool as it is shown to a model that has several scopes, with one more to choose."""
+    assert isinstance(tool.args_schema, type) and issubclass(tool.args_schema, Arguments)
+    return tool.model_copy(update={"args_schema": _with_choice(tool.args_schema, label)})
+
+
+@lru_cache(_MOST_CHOICE_SCHEMAS)
+def _with_choice(schema: type[Arguments], label: str) -> type[Arguments]:
+    earlier = schema.model_fields.get("scope")
+    labels = (*(get_args(earlier.annotation) if earlier else ()), label)
+    scope: Any = (Literal[labels], Field(description=schemas.SCOPE_CHOICE))
+    return create_model(schema.__name__, __base__=schema, scope=scope)

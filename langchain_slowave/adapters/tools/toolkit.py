@@ -31,6 +31,13 @@ _ON_REQUEST = ToolSpec("slowave_update_document", schemas.UpdateDocument, calls.
 _TOOLS = {spec.name: spec for spec in (*_USUAL_TOOLS, _ON_REQUEST)}
 
 
+def specs_of(names: Iterable[str]) -> list[ToolSpec]:
+    wanted = dict.fromkeys([names] if isinstance(names, str) else names)
+    if unknown := [name for name in wanted if name not in _TOOLS]:
+        raise InvalidInputError(f"Unknown tools {unknown}. Choose from {list(_TOOLS)}")
+    return [_TOOLS[name] for name in wanted]
+
+
 class SlowaveToolkit(BaseToolkit):
     """The memory tools for an agent.
 
@@ -72,11 +79,10 @@ class SlowaveToolkit(BaseToolkit):
         """The named tools, or else all but `slowave_update_document`."""
         if names is None:
             names = (spec.name for spec in _USUAL_TOOLS)
-        wanted = dict.fromkeys([names] if isinstance(names, str) else names)
-        if unknown := [name for name in wanted if name not in _TOOLS]:
-            raise InvalidInputError(f"Unknown tools {unknown}. Choose from {list(_TOOLS)}")
         picks_scope = isinstance(self._binding, SharedScopes)
-        return [build_tool(_TOOLS[name], self._caller_for, picks_scope) for name in wanted]
+        return [
+            build_tool(spec, self._caller_for, picks_scope=picks_scope) for spec in specs_of(names)
+        ]
 
     def _caller_for(self, run: Run, sent_scope: object) -> Caller:
         memory, source, binding = self._memory, self._source, self._binding

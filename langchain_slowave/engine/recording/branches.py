@@ -30,6 +30,7 @@ def find_branch(
     follows: str | None,
     *,
     is_rewound: bool,
+    has_siblings: bool,
     visible: Set[str],
     request: Sequence[tuple[Memory, bool]],
 ) -> Branch:
@@ -37,23 +38,30 @@ def find_branch(
 
     Args:
         is_rewound: The run began from a checkpoint that the caller chose.
+        has_siblings: Other agents may have answered the same request.
         visible: The recorded messages that are in the turn's history.
         request: Those of them that it answers, and whether the text of each has been edited.
     """
     messages = state.threads[thread_id].messages if thread_id in state.threads else []
-    parents = _parents(messages)
+    parents, shared = _parents(messages), []
+    if has_siblings and not any(is_edited for _, is_edited in request):
+        shared, request = [message for message, _ in request], []
     if follows is None:
         starts = (m.follows for m in reversed(messages) if (m.follows or "").startswith(_START))
         is_a_fork = is_rewound or bool(request)
         follows = (is_a_fork and next(starts, None)) or f"{_START}{new_id('evt')}"
     ours = set(_ancestry(parents, follows))
-    others = _descendants(parents, ours) - ours
+    revived = [m for m in messages if m.id in visible and m.id in state.corrections.abandoned]
+    if not revived:
+        shared += [m for m in messages if not ours.isdisjoint(state.sessions_of.get(m.id, ()))]
+    # Agents that answered one request side by side are not branches of each other.
+    siblings = {turn for message in shared for turn in state.sessions_of.get(message.id, ())}
+    others = _descendants(parents, ours) - ours - siblings
     gone = [
         m for m in messages if m.session_id in others and ours.isdisjoint(state.sessions_of[m.id])
     ]
     if request:
         gone += [m for m in messages if m.created_at > request[-1][0].created_at]
-    revived = [m for m in messages if m.id in visible and m.id in state.corrections.abandoned]
     # A regenerated turn has several replies, and going back to one leaves the others.
     turns = {m.session_id for m in revived if m.role == "ai"}
     gone += [m for m in messages if m.role == "ai" and m.session_id in turns]

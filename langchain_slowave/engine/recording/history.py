@@ -1,5 +1,6 @@
 """What a turn's history says: which recorded messages the model sees, and which it answers."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _MOST_COMPARED = 40
 """Messages with no known id are compared by their words, so only the latest are."""
 _COMPARED_CHARS = 4000
+_UUID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 
 class History(NamedTuple):
@@ -47,3 +49,10 @@ def read_history(state: ScopeState, thread_id: str, messages: Sequence["BaseMess
             history.wordings.update(wording_key(text[a:b], message.name) for a, b, *_ in sentences)
         history.visible.update(state.with_text(text))
     return history
+
+
+def request_uuid(messages: Sequence["BaseMessage"]) -> str | None:
+    """Names a conversation that has no thread id, alike for every agent that answers it."""
+    newest = next((message.id for message in reversed(messages) if message.type == "human"), None)
+    # An id such as "1" may be used again in another conversation.
+    return newest if newest and _UUID.search(newest) else None

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from ...activation.profile import Valued, value_statements
-from ...activation.query import Placed
+from ...activation.query import Hit, Placed
 from ...core.results import Line
 from ...core.vocabulary import Mode
 from ...text.sentences import split_passages
@@ -24,8 +24,10 @@ from .search import Search, held_in
 
 _SHORTEST_LINE = 20
 """In characters. It says how many statements could fit a block, and so how many are valued."""
-_REPLY_SHARE = 0.65
+_REPLY_SHARE = 0.8
 """Of the room, when the request is about the assistant's words. The profile keeps the rest."""
+_RIVAL = 0.85
+"""The best reply is shown whole, unless that crowds out one with this share of its score."""
 _MOST_WITHOUT_TASK = 40
 _MOST_SESSIONS = 3
 _SESSION_REACH = 200
@@ -114,7 +116,7 @@ def _by_words(search: Search, room: int) -> Iterator[Line]:
         # Unasked, it has to be the best match of all.
         hits = [hit for hit in search.ranking.hits[:1] if hit.by_words]
     room = int(_REPLY_SHARE * room)
-    if hits and cue.asks_for_reply and len(hits[0].entry.content) <= room:
+    if hits and cue.asks_for_reply and len(hits[0].entry.content) <= room - _rivals_room(hits):
         held = search.held(hits[0].entry, hits[0].origin)
         yield _whole(held, is_relevant=True)
         hits, room = (
@@ -126,6 +128,13 @@ def _by_words(search: Search, room: int) -> Iterator[Line]:
             break
         held = search.held(hit.entry, hit.origin)
         yield _part(held, excerpt_of(held, hit.passage), True)
+
+
+def _rivals_room(hits: Sequence[Hit]) -> int:
+    """What must be kept for the best passage of each reply that fits nearly as well."""
+    best = {hit.entry.id: hit for hit in reversed(hits) if hit.entry is not hits[0].entry}
+    rivals = (hit for hit in best.values() if hit.score >= _RIVAL * hits[0].score)
+    return sum(hit.passage[1] - hit.passage[0] for hit in rivals)
 
 
 def _sessions(search: Search, briefer: Briefer) -> Iterator[Line]:

@@ -11,7 +11,7 @@ from ...core.results import Turn
 from ...core.validation import AnyCase, OptionalLabel, OptionalText, Scope, ThreadId, checked
 from ...core.vocabulary import DocumentName, Mode
 from ..recording.branches import find_branch
-from ..recording.history import read_history
+from ..recording.history import read_history, request_uuid
 from ..retrieval.briefing import Briefer
 from ..retrieval.lines import recalled_lines, rule_lines, standing_lines, value_for_block
 from ..retrieval.search import searching
@@ -30,6 +30,7 @@ def begin_turn(
     thread_id: ThreadId | None,
     follows: OptionalLabel,
     is_rewound: bool,
+    has_siblings: bool,
     mode: Annotated[Mode, AnyCase],
     include_documents: Sequence[Annotated[DocumentName, AnyCase]] | None,
     profile_chars: NonNegativeInt,
@@ -42,7 +43,7 @@ def begin_turn(
         with workspace.reading(scope, shared_scopes, traced=True) as views:
             briefer = Briefer(workspace, views, mode, agent, thread_id)
             return _without_task(briefer, include_documents, most_chars, cue)
-    conversation = conversation_of(scope, cue.continuity_id, thread_id)
+    conversation = conversation_of(scope, cue.continuity_id, thread_id or request_uuid(messages))
     with searching(
         workspace,
         task,
@@ -62,6 +63,7 @@ def begin_turn(
             thread,
             follows,
             is_rewound=is_rewound,
+            has_siblings=has_siblings,
             visible=history.visible,
             request=history.request,
         )
