@@ -33,7 +33,7 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """The tests, on an embedded store and on a Chroma server that they start."""
     install(session, "test")
-    session.run("pytest", "-m", "not examples", *session.posargs)
+    session.run("pytest", "-n", "2", "-m", "not examples", *session.posargs)
 
 
 @nox.session
@@ -50,7 +50,7 @@ def lowest(session: nox.Session) -> None:
     declared = [*project["dependencies"], *project["optional-dependencies"]["langchain"]]
     pins = [re.sub(r">=([^,;]+)[^;]*", r"==\1", requirement) for requirement in declared]
     session.install("-e", ".", *pins, *nox.project.dependency_groups(PROJECT, "test"))
-    session.run("pytest", "-m", "not examples", *session.posargs)
+    session.run("pytest", "-n", "2", "-m", "not examples", *session.posargs)
 
 
 @nox.session
@@ -89,6 +89,14 @@ def block(session: nox.Session) -> None:
     """What the model reads, beside vector search: `nox -s block -- DATA_FOLDER`."""
     install(session, "benchmarks")
     session.run("python", "-m", "benchmarks.block", *session.posargs, env=QUIET)
+
+
+@nox.session
+def store(session: nox.Session) -> None:
+    """`SlowaveStore` beside LangGraph's stores: `nox -s store -- DATA_FOLDER`."""
+    install(session, "benchmarks")
+    session.run("python", "-m", "benchmarks.store", *session.posargs, env=QUIET)
+    session.run("python", "-m", "benchmarks.store", "--namespaces", *session.posargs, env=QUIET)
 
 
 @nox.session

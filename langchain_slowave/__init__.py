@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .adapters.backfill import backfill
     from .adapters.channel import MemoryField
     from .adapters.middleware import SlowaveMiddleware
     from .adapters.nodes import SlowaveCommitNode, SlowaveNode
     from .adapters.retriever import SlowaveRetriever
     from .adapters.state import SlowaveState, with_memory
+    from .adapters.store.store import SlowaveStore
     from .adapters.tools.toolkit import SlowaveToolkit
     from .core.errors import (
         ForbiddenError,
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from .core.requests import Source
     from .core.results import (
         Activation,
+        BackfillReport,
         BriefedMemory,
         Briefing,
         CommitReceipt,
@@ -43,6 +46,7 @@ if TYPE_CHECKING:
         Line,
         Link,
         MemoryDetail,
+        MemoryPage,
         Provenance,
         RecalledMemory,
         RecalledProcedure,
@@ -65,6 +69,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Activation",
+    "BackfillReport",
     "BriefedMemory",
     "Briefing",
     "CommitReceipt",
@@ -88,6 +93,7 @@ __all__ = [
     "LinkGain",
     "MemoryDetail",
     "MemoryField",
+    "MemoryPage",
     "NotFoundError",
     "OnnxEmbeddings",
     "Provenance",
@@ -106,6 +112,7 @@ __all__ = [
     "SlowaveNode",
     "SlowaveRetriever",
     "SlowaveState",
+    "SlowaveStore",
     "SlowaveToolkit",
     "Source",
     "StoredMemory",
@@ -115,11 +122,14 @@ __all__ = [
     "Weights",
     "WordMatch",
     "WorkingSet",
+    "backfill",
     "with_memory",
 ]
 
 # Exports load on first use: importing Chroma, ONNX Runtime and LangChain takes seconds.
 _HOMES = {
+    "backfill": "adapters.backfill",
+    "SlowaveStore": "adapters.store.store",
     "MemoryField": "adapters.channel",
     "SlowaveMiddleware": "adapters.middleware",
     "SlowaveCommitNode": "adapters.nodes",

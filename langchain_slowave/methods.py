@@ -25,6 +25,7 @@ from .core.results import (
     HealthReport,
     ImportReport,
     MemoryDetail,
+    MemoryPage,
     Progress,
     Remembered,
     StoredMemory,
@@ -73,6 +74,7 @@ class SyncMethods:
         replaces: str | None = None,
         expires_at: When | None = None,
         metadata: dict[str, Any] | None = None,
+        key: str | None = None,
         source: Source | None = None,
     ) -> Remembered:
         """Store one claim. The same text, type and `occurred_at` again match the first.
@@ -89,6 +91,7 @@ class SyncMethods:
             replaces: The memory that this corrects. Its type, importance and metadata carry over.
             expires_at: After this it is kept but not shown.
             metadata: Your own JSON object, which comes back with the memory.
+            key: Your own name for the claim. The same key again replaces it.
             source: Who is writing. The default is the application.
         """
         return self._run(verbs.remember, locals())
@@ -124,12 +127,14 @@ class SyncMethods:
         *,
         scope: str,
         thread_id: ThreadKey,
-        occurred_at: When | None = None,
+        occurred_at: When | float | Sequence[When | float | None] | None = None,
         source: Source | None = None,
     ) -> list[Remembered]:
         """Record the text of a thread's human and AI messages, with secrets masked.
 
-        Recording a growing history again adds only what is new.
+        Recording a growing history again adds only what is new. `occurred_at` is one time for
+        all, or a list with one for each; a number is seconds since 1970. A message's own
+        `timestamp` or `created_at` is used where there is none.
         """
         return self._run(verbs.record_messages, locals())
 
@@ -180,6 +185,7 @@ class SyncMethods:
         types: Collection[MemoryType] | None = None,
         since: When | None = None,
         until: When | None = None,
+        filter: dict[str, Any] | None = None,
         shared_scopes: Sequence[str] = (),
         thread_id: ThreadKey | None = None,
         visible_message_ids: Sequence[str] = (),
@@ -187,7 +193,7 @@ class SyncMethods:
         """Look something up. In a session, it also fetches the rest of a result that was cut.
 
         A memory's id as the query gives the whole of it. `since` and `until` are inclusive.
-        The other arguments are those of `activate`.
+        `filter` is on `metadata`. The other arguments are those of `activate`.
         """
         return self._run(verbs.recall, locals())
 
@@ -353,9 +359,25 @@ class SyncMethods:
         include_retired: bool = False,
         limit: int | None = None,
         offset: int = 0,
-    ) -> list[StoredMemory]:
-        """The scope's memories, oldest first. `include_retired` adds retired and expired ones."""
+        filter: dict[str, Any] | None = None,
+        newest_first: bool = False,
+        standing: bool = False,
+    ) -> MemoryPage:
+        """A list of the scope's memories, oldest first. Its `total` counts all pages.
+
+        Args:
+            include_retired: Adds retired and expired ones.
+            filter: Conditions on `metadata`, like `{"topic": "food", "stars": {"$gte": 4}}`.
+            standing: Only claims and standing statements, as for a page shown to the user.
+        """
         return self._run(verbs.memories, locals())
+
+    def edit(self, memory_id: str, content: str, *, scope: str) -> StoredMemory:
+        """Change the text of a claim, a message or one statement, and return the whole memory.
+
+        The memory keeps its id and other fields, and its history keeps the old text.
+        """
+        return self._run(verbs.edit, locals())
 
     def scopes(self) -> list[str]:
         """Every scope that has been written to, sorted."""

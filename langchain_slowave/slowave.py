@@ -26,6 +26,7 @@ from .core.results import (
     Forgotten,
     ImportReport,
     MemoryDetail,
+    MemoryPage,
     Progress,
     Remembered,
     StoredMemory,
@@ -107,6 +108,7 @@ class Slowave(SyncMethods):
         replaces: str | None = None,
         expires_at: When | None = None,
         metadata: dict[str, Any] | None = None,
+        key: str | None = None,
         source: Source | None = None,
     ) -> Remembered:
         """`remember`, in a thread."""
@@ -143,7 +145,7 @@ class Slowave(SyncMethods):
         *,
         scope: str,
         thread_id: ThreadKey,
-        occurred_at: When | None = None,
+        occurred_at: When | float | Sequence[When | float | None] | None = None,
         source: Source | None = None,
     ) -> list[Remembered]:
         """`record_messages`, in a thread."""
@@ -180,6 +182,7 @@ class Slowave(SyncMethods):
         types: Collection[MemoryType] | None = None,
         since: When | None = None,
         until: When | None = None,
+        filter: dict[str, Any] | None = None,
         shared_scopes: Sequence[str] = (),
         thread_id: ThreadKey | None = None,
         visible_message_ids: Sequence[str] = (),
@@ -320,9 +323,16 @@ class Slowave(SyncMethods):
         include_retired: bool = False,
         limit: int | None = None,
         offset: int = 0,
-    ) -> list[StoredMemory]:
+        filter: dict[str, Any] | None = None,
+        newest_first: bool = False,
+        standing: bool = False,
+    ) -> MemoryPage:
         """`memories`, in a thread."""
         return await _in_thread(self.memories, locals())
+
+    async def aedit(self, memory_id: str, content: str, *, scope: str) -> StoredMemory:
+        """`edit`, in a thread."""
+        return await _in_thread(self.edit, locals())
 
     async def ascopes(self) -> list[str]:
         """`scopes`, in a thread."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .fitted_cue import FittedCue
-from .index.arrays import Array, Found, Table, compare, largest
-from .index.entry_rows import TYPE_CODES
+from .index.arrays import Array, Found, compare, largest
+from .index.entry_rows import TYPE_CODES, EntryRows
 from .index.scope_index import NO_ROW, ScopeIndex
 from .matching import date_match
 from .query import Query
@@ -44,7 +44,7 @@ def choose_candidates(
         np.maximum.reduceat(meaning, rows["first_statement"]) if is_split else meaning
     )
     current = rows["until"] > query.now.timestamp()
-    returnable = current & passes_filters(rows, query)
+    returnable = current & passes_filters(index, query)
 
     # These are not returned, but what they are linked to may be.
     lenders = [(rows["replaced"] & ~current).nonzero()[0]] if index.replaced_by else []
@@ -119,8 +119,12 @@ def _excluded_rows(index: ScopeIndex, query: Query) -> Array:
     return np.union1d(excluded, (whole & index.is_message(slice(None))).nonzero()[0])
 
 
-def passes_filters(rows: Table, query: Query) -> Array | bool:
+def passes_filters(index: EntryRows, query: Query) -> Array | bool:
+    rows = index.rows
     passes: Array | bool = True
+    if query.only is not None:
+        passes = np.zeros(len(rows), bool)
+        passes[index.all_rows_of(query.only)] = True
     if query.types is not None:
         passes &= np.isin(rows["type"], [TYPE_CODES.get(name, -2) for name in query.types])
     if query.since is not None:

@@ -27,6 +27,8 @@ class Query:
     """The wordings of sentences that the model can see, whose exact copies it does not need."""
     speaker: str | None = None
     """Who is asking, where several people share a scope."""
+    only: Set[str] | None = None
+    """If given, no other id is returned."""
     types: Set[str] | None = None
     since: datetime | None = None
     until: datetime | None = None

@@ -52,7 +52,7 @@ def search_words(
 
 def _search(origin: int, index: ScopeIndex, query: Query, scored: Scored | None) -> Iterator[Hit]:
     cue, words, rows = query.cue, index.words, index.words.rows
-    is_open = (rows["until"] > query.now.timestamp()) & passes_filters(rows, query)
+    is_open = (rows["until"] > query.now.timestamp()) & passes_filters(words, query)
     is_open[words.all_rows_of(query.exclude)] = False
     found = words.holders.find(cue.keys)
     shares = cue.emphasis * rarity(np.maximum(found.counts, 1), len(rows) + 2)

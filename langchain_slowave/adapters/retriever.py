@@ -11,7 +11,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.runnables.config import run_in_executor
-from pydantic import PrivateAttr, ValidationError
+from pydantic import ConfigDict, PrivateAttr, ValidationError
 
 from ..core.errors import InvalidInputError
 from ..core.validation import Limit, describe_problems
@@ -21,11 +21,13 @@ from .binding import Binding, ScopeSpec
 from .replies import as_document
 from .run import Run
 
+_OPTIONS = ("k", "types", "since", "until", "filter", "task_context")
+
 
 class SlowaveRetriever(BaseRetriever):
     """Returns the memories that a query recalls, best first.
 
-    `invoke` and `ainvoke` also take `k`, `types`, `since`, `until` and `task_context`.
+    `invoke` and `ainvoke` also take `k`, `types`, `since`, `until`, `filter` and `task_context`.
     """
 
     memory: Slowave
@@ -33,6 +35,9 @@ class SlowaveRetriever(BaseRetriever):
     shared_scopes: Sequence[ScopeSpec] = ()
     k: Limit = 8
     types: Sequence[MemoryType] | None = None
+    filter: dict[str, Any] | None = None
+
+    model_config = ConfigDict(extra="forbid")
 
     _binding: Binding = PrivateAttr()
 
@@ -67,6 +72,11 @@ class SlowaveRetriever(BaseRetriever):
     def _search(
         self, query: str, run_config: RunnableConfig | None = None, **options: Any
     ) -> list[Document]:
+        # `verbose` is BaseRetriever's own.
+        if unknown := options.keys() - {*_OPTIONS, "verbose"}:
+            raise InvalidInputError(
+                f"Unknown argument {min(unknown)!r}. Use {', '.join(_OPTIONS)}."
+            )
         scopes = self._binding.resolve(Run.current(config=ensure_config(run_config)))
         found = self.memory.recall(
             query,
@@ -74,6 +84,7 @@ class SlowaveRetriever(BaseRetriever):
             shared_scopes=scopes.shared,
             limit=options.get("k", self.k),
             types=options.get("types", self.types),
+            filter=options.get("filter", self.filter),
             since=options.get("since"),
             until=options.get("until"),
             task_context=options.get("task_context"),

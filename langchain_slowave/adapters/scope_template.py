@@ -1,6 +1,7 @@
 """Scope templates such as `user:{user_id}`, filled so that different values never collide."""
 
 import re
+from collections.abc import Callable
 from string import Formatter
 from uuid import UUID
 
@@ -17,7 +18,7 @@ class MissingValueError(InvalidInputError):
 class ScopeTemplate:
     def __init__(self, template: str) -> None:
         self._template = template
-        self._names: list[str] = []
+        self.names: list[str] = []
         self._literals = [""]
         try:
             parts = list(Formatter().parse(template))
@@ -29,23 +30,26 @@ class ScopeTemplate:
                 continue
             if format_spec or conversion or not re.fullmatch(r"(?!\d)[\w-]+(\.[\w-]+)*", name):
                 raise self._malformed("a placeholder is a name, like {user_id} or {state.user_id}")
-            self._names.append(name)
+            self.names.append(name)
             self._literals.append("")
         # Nothing can be mistaken for the end of the last value, so it needs no separator.
         self._separators = [*map(self._separator_in, self._literals[1:-1]), None]
         check_scope("x:x".join(self._literals))
 
     def fill(self, run: Run) -> str:
+        return self.fill_from(run.value_of)
+
+    def fill_from(self, value_of: Callable[[str], object]) -> str:
         scope = self._literals[0]
-        for place, name in enumerate(self._names):
-            scope += _escaped(self._value(name, run), self._separators[place])
+        for place, name in enumerate(self.names):
+            scope += _escaped(self._value(name, value_of(name)), self._separators[place])
             scope += self._literals[place + 1]
         return check_scope(scope)
 
     def could_give(self, scope: str) -> bool:
         return bool(re.fullmatch(".+".join(map(re.escape, self._literals)), scope, re.DOTALL))
 
-    def _value(self, name: str, run: Run) -> str:
+    def _value(self, name: str, value: object) -> str:
         path = name.split(".")
         if path[0] == "state" and path[1:]:
             remedy = f"Put {path[1]!r} in the graph's state."
@@ -55,7 +59,6 @@ class ScopeTemplate:
                 f"config={{'configurable': {{{path[0]!r}: ...}}}}; "
                 f"graph state is read only for {{state.{name}}}."
             )
-        value = run.value_of(name)
         problem = f"scope {self._template!r} needs {name!r}, which is"
         if value is None:
             raise MissingValueError(f"{problem} missing. {remedy}")

@@ -27,6 +27,7 @@ app = typer.Typer(
 _COMMANDS: dict[str, Callable[..., None]] = {
     "scopes": looking.scopes,
     "list": looking.list_memories,
+    "search": looking.search,
     "show": looking.show,
     "activate": looking.activate,
     "explain": looking.explain,

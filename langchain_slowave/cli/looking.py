@@ -1,7 +1,8 @@
 """Commands that look at a store."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,6 +18,12 @@ _Task = Annotated[str, Argument(metavar="TASK", help="The request, word for word
 _Goal = Annotated[str | None, Option(metavar="TEXT", help="A short verb phrase for the task.")]
 _Limit = Annotated[
     int | None, Option(metavar="N", help="The most memories, from 1 to 100. [default: 8]")
+]
+_Types = Annotated[
+    list[str] | None, Option("--type", metavar="TYPE", help="Only this type. Repeatable.")
+]
+_Filter = Annotated[
+    str | None, Option("--filter", metavar="JSON", help='On metadata, like {"topic": "food"}.')
 ]
 _Shared = Annotated[
     list[str] | None,
@@ -35,9 +42,9 @@ def scopes(run: "Invocation") -> None:
 def list_memories(
     run: "Invocation",
     scope: Scope,
-    types: Annotated[
-        list[str] | None, Option("--type", metavar="TYPE", help="Only this type. Repeatable.")
-    ] = None,
+    types: _Types = None,
+    conditions: _Filter = None,
+    newest: Annotated[bool, Option("--newest", help="Newest first.")] = False,
     everything: Annotated[bool, Option("--all", help="Add retired and expired ones.")] = False,
     limit: Annotated[
         int | None,
@@ -50,16 +57,50 @@ def list_memories(
 
     if limit is None and not run.as_json:
         limit = _TABLE_ROWS
-    found = run.reading(scope).memories(
+    page = run.reading(scope).memories(
         scope=scope,
         types=types,  # type: ignore[arg-type]
         include_retired=everything,
-        limit=None if limit is None else limit + 1,
+        filter=_parsed_filter(conditions),
+        newest_first=newest,
+        limit=limit,
         offset=offset,
     )
-    page = found[:limit]
-    footer = f"There are more: --offset {offset + len(page)}" if len(page) < len(found) else ""
+    end = offset + len(page)
+    footer = f"There are more: --offset {end}" if end < page.total else ""
     run.output.result(page, [] if run.as_json else [listing_table(page, footer)])
+
+
+def search(
+    run: "Invocation",
+    query: Annotated[str, Argument(metavar="QUERY", help="What to look for.")],
+    scope: Scope,
+    types: _Types = None,
+    conditions: _Filter = None,
+    limit: _Limit = None,
+    shared: _Shared = None,
+) -> None:
+    """Find the memories that fit a query, best first."""
+    from ..display.tables import working_set_tables
+
+    found = run.reading(scope).recall(
+        query,
+        scope=scope,
+        types=types,  # type: ignore[arg-type]
+        filter=_parsed_filter(conditions),
+        limit=limit,
+        shared_scopes=shared or (),
+    )
+    run.output.result(found, working_set_tables(found))
+
+
+def _parsed_filter(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except ValueError as error:
+        raise InvalidInputError(
+            f'--filter must be JSON like {{"topic": "food"}}: {error}'
+        ) from None
 
 
 def show(

@@ -9,7 +9,8 @@ MAX_TOOL_BATCH = 100
 MAX_FORGOTTEN_BY_TOOL = 20
 MAX_LINKS = 100
 MAX_LIMIT = 100
-
+MAX_VALUE_CHARS = 1_000_000
+MAX_ITEM_NAME_CHARS = 4096
 
 PROFILE_CHARS = 3000
 """The usual size of a block, apart from its rules, documents, procedures and tasks."""

@@ -3,15 +3,16 @@
 Entries never change. One whose id is already in the log supersedes the earlier one.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from .fields import fields_where, ruled, rules_of
-from .limits import MAX_LINKS, MAX_TEXT_CHARS
+from .limits import MAX_ITEM_NAME_CHARS, MAX_LINKS, MAX_TEXT_CHARS, MAX_VALUE_CHARS
 from .validation import Label, Moment, OneToFive, SmallJson, Text, clean_text
 from .vocabulary import (
     DocumentName,
@@ -56,6 +57,25 @@ class BaseEntry:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class StoreItem:
+    """What a LangGraph store keeps. The memory's `content` is the value as readable text."""
+
+    namespace: tuple[str, ...]
+    value: str
+    """As JSON."""
+    first_put_at: datetime
+    ttl_minutes: float | None = None
+
+
+def _check_item(item: StoreItem) -> StoreItem:
+    if len(item.value) > MAX_VALUE_CHARS:
+        raise ValueError(f"value is past the limit of {MAX_VALUE_CHARS:,} characters")
+    if not (isinstance(json.loads(item.value), dict) and item.first_put_at.tzinfo):
+        raise ValueError("needs the JSON text of an object as value, and a zone in first_put_at")
+    return item
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Memory(BaseEntry):
     """A claim, a recorded message or a session's summary."""
 
@@ -66,6 +86,9 @@ class Memory(BaseEntry):
     importance: int = ruled(USUAL_IMPORTANCE, check=OneToFive)
     summary: str | None = ruled(None, check=Text, quotes=True)
     metadata: dict[str, Any] | None = ruled(None, check=SmallJson)
+    key: str | None = ruled(None, check=Annotated[str, Field(max_length=MAX_ITEM_NAME_CHARS)])
+    """The caller's name for a claim, or for a store item within its namespace."""
+    item: StoreItem | None = ruled(None, check=Annotated[StoreItem, AfterValidator(_check_item)])
 
     source_kind: SourceKind = "application"
     integration: str | None = None
@@ -104,6 +127,10 @@ class Memory(BaseEntry):
     @property
     def when(self) -> datetime:
         return self.occurred_at or self.created_at
+
+    @property
+    def namespace(self) -> tuple[str, ...]:
+        return self.item.namespace if self.item else ()
 
     @property
     def is_claim(self) -> bool:
@@ -182,6 +209,11 @@ class Retirement(BaseEntry):
     """None in format 1."""
     copies: tuple[str, ...] = ruled((), check=_Ids, refers=True)
     """From format 1: the messages that carried the target. They are shown with its correction."""
+
+    @property
+    def is_edit(self) -> bool:
+        """The target was changed in place, and `content` is what it said before."""
+        return self.replacement == self.target
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -61,6 +61,7 @@ class Claim(Request):
     replaces: Label | None = None
     expires_at: Moment | None = None
     metadata: SmallJson | None = None
+    key: Label | None = None
 
 
 class MemoryFeedback(Request):

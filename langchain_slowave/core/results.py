@@ -195,10 +195,17 @@ class StoredMemory(BriefedMemory):
     state: Literal["current", "retired", "expired"]
     created_at: datetime
     expires_at: datetime | None = None
+    key: str | None = None
     summary: str | None = None
     session_id: str | None = None
     thread_id: str | None = None
     verification_summary: str | None = None
+
+
+class MemoryPage(list[StoredMemory]):
+    """A list that also knows how many memories there are on all of its pages."""
+
+    total: int = 0
 
 
 class MemoryDetail(StoredMemory):
@@ -263,6 +270,14 @@ class ImportReport(BaseModel):
     scopes: list[str]
     conflicts: list[str]
     """Skipped lines that differ from what the store holds, or that it has forgotten."""
+
+
+class BackfillReport(BaseModel):
+    threads: int
+    added: int
+    """Messages that were not recorded before."""
+    skipped: dict[str, str]
+    """By thread id, why some or all of a thread was left out."""
 
 
 class HealthReport(BaseModel):

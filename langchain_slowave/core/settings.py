@@ -17,9 +17,12 @@ class Settings:
     """A session left alone this long counts as closed."""
     bookkeeping_days: float = 30.0
     """How long session and retrieval ids accept a late remember, feedback or commit."""
+    message_days: float | None = None
+    """If set, recorded messages are erased once they are this old. Claims stay."""
 
     def __post_init__(self) -> None:
         for setting in fields(self):
             value = getattr(self, setting.name)
-            if setting.type is float and not (isinstance(value, int | float) and value > 0):
+            is_number = setting.type is float or (setting.default is None and value is not None)
+            if is_number and not (isinstance(value, int | float) and value > 0):
                 raise InvalidInputError(f"{setting.name} must be a positive number")

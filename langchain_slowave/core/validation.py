@@ -30,6 +30,8 @@ M = TypeVar("M", bound=BaseModel)
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _MOST_PROBLEMS_SHOWN = 5
+_EPOCH_SECONDS = 10**8, 10**11
+"""From 1973 on. A year is less, and a time in milliseconds is more."""
 
 
 def clean_text(text: str) -> str:
@@ -78,6 +80,14 @@ def _parse_moment(value: object) -> object:
     if not isinstance(value, date):
         raise ValueError(f"must be a datetime or ISO 8601 text, not {type(value).__name__}")
     return value
+
+
+def _from_epoch(value: object) -> object:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return value
+    if not _EPOCH_SECONDS[0] <= value < _EPOCH_SECONDS[1]:
+        raise ValueError(f"as a number must be seconds since 1970, not milliseconds; got {value}")
+    return datetime.fromtimestamp(value, UTC)
 
 
 def _end_of_day(value: object) -> object:
@@ -162,6 +172,7 @@ AnyCase = BeforeValidator(
 OptionalText = Annotated[Text | None, BlankIsNone]
 OptionalLabel = Annotated[Label | None, BlankIsNone]
 OptionalMoment = Annotated[Moment | None, BlankIsNone]
+MessageTime = Annotated[OptionalMoment, BeforeValidator(_from_epoch)]
 OptionalJson = Annotated[SmallJson | None, BlankIsNone]
 OptionalZone = Annotated[Annotated[tzinfo, BeforeValidator(_parse_zone)] | None, BlankIsNone]
 OptionalLimit = Annotated[Limit | None, BlankIsNone]

@@ -163,8 +163,9 @@ def _corrections(held: Held, spans: Sequence[Span]) -> Iterator[Correction]:
         if not found and memory.role == "human" and old.is_claim:
             # It was learned here in other words, so the claim itself says what no longer holds.
             withdrawn = old.content
-        if withdrawn:
-            new = latest_version(state, event)
+        new = latest_version(state, event) if withdrawn else None
+        # A memory that was edited and then edited back corrects nothing.
+        if withdrawn and not (event.is_edit and new and event.content in new.content):
             replacement = opening_of(new.content, PASSAGE_CHARS) if new else None
             yield Correction(
                 withdrawn=opening_of(withdrawn, _SUMMARY_CHARS),

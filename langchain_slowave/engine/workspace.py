@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,6 +17,7 @@ from ..encoding import Encoder
 from .batches import batches, entry_chars
 from .embedder import Embedder
 from .state.cache import ScopeView, ViewCache, catch_up, held_still
+from .state.retention import erasing_overdue, has_overdue_messages
 from .state.scope_state import ScopeState
 from .writer import Plan, Writer
 
@@ -54,8 +56,7 @@ class Workspace:
         """
         with self.cache.borrow([scope, *shared_scopes]) as views:
             catch_up(views)
-            if traced:
-                self.bring_traces_up_to_date(views)
+            self.tend(views, traced=traced)
             with held_still(views):
                 yield views
 
@@ -75,10 +76,18 @@ class Workspace:
             writer = Writer(self.store, self.embedder, view)
             return writer.write(plan, self.settings.timeout_seconds, erasing)
 
-    def bring_traces_up_to_date(self, views: Sequence[ScopeView]) -> None:
-        """Trace again what an earlier release wrote. Each batch is a write, so it resumes."""
+    def tend(self, views: Sequence[ScopeView], *, traced: bool) -> None:
+        """Erase overdue messages, and trace again what an earlier release wrote.
+
+        Each batch is a write, so the work resumes after a kill.
+        """
+        days = self.settings.message_days
         for view in views:
-            while view.state.outdated:
+            while days and has_overdue_messages(view.state, days):
+                self.store.backend.scrub_soon()
+                self.write(view.scope, partial(erasing_overdue, days))
+                catch_up([view])
+            while traced and view.state.outdated:
                 self.write(view.scope, _retracing)
                 catch_up([view])
 

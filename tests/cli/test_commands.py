@@ -160,3 +160,16 @@ def test_escapes_and_markup_are_shown_as_text(run, embedded, tmp_path):
     assert as_json.isascii()
     assert json.loads(as_json)[0]["content"] == HOSTILE
     assert "<svg" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_search_and_list_take_a_filter(run, embedded):
+    for text, stars in (("Green tea.", 5), ("Black tea.", 3), ("Mint tea.", 4)):
+        embedded.remember(text, scope="user:ana", metadata={"stars": stars})
+    where = "-s", "user:ana", "--filter", '{"stars": {"$gte": 4}}'
+    assert [one["content"] for one in run.json("list", "--newest", *where)] == [
+        "Mint tea.",
+        "Green tea.",
+    ]
+    assert len(run.json("search", "tea", *where)["memories"]) == 2
+    assert "Green tea." in run("search", "green tea", *where).stdout
+    assert "must be JSON" in run("list", "-s", "user:ana", "--filter", "stars=4", exits=2).stderr

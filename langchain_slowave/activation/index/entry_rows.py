@@ -54,6 +54,12 @@ class EntryRows:
             self.rows["until"][rows.start : rows.stop] = until
             self.rows["importance"][rows.start : rows.stop] = importance
 
+    def drop(self, entry_id: str) -> None:
+        """Its rows stay, and are never returned again. Its id may come back with new ones."""
+        if rows := self.rows_of(entry_id):
+            self.rows["until"][rows.start : rows.stop] = -math.inf
+            del self._places[entry_id]
+
     def rows_of(self, entry_id: str) -> range:
         place = self._places.get(entry_id)
         return range(0) if place is None else range(*self._first_rows[place : place + 2])

@@ -55,6 +55,7 @@ class Claim(Arguments):
     occurred_at: str | None = None
     importance: int | None = None
     replaces: str | None = None
+    expires_at: str | None = None
 
 
 class Remember(Arguments):
@@ -65,6 +66,7 @@ class Remember(Arguments):
     occurred_at: str | None = Field(None, description="ISO 8601, if not now")
     importance: int | None = Field(None, description="1-5")
     replaces: str | None = Field(None, description="memory_id that this corrects")
+    expires_at: str | None = Field(None, description="ISO 8601, if it holds only for a time")
     memories: Many[Claim] | None = None
     session_id: str | None = None
 

@@ -99,6 +99,8 @@ class Order:
             return
         state = self._state
         self.erase_alone(claim)
+        if not claim.content:  # A store item that is not indexed.
+            return
         fact = self._lose(claim.content, claim, "claim")
         if claim.summary:
             self._lose(claim.summary, claim, "ai")
@@ -181,7 +183,7 @@ class Order:
         if self._claims is None:
             self._claims = defaultdict(list)
             for claim in self._state.memories.values():
-                if claim.is_claim and self._may_erase(claim):
+                if claim.is_claim and self._may_erase(claim) and not claim.item:
                     self._claims[wording(claim.content)].append(claim)
         words = wording(original.content)
         if original.is_claim or words.count(" ") >= LEAST_COPIED_WORDS - 1:

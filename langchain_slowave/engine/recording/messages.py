@@ -16,6 +16,7 @@ from ...text.secrets import mask_secrets
 from ..state.scope_state import ScopeState
 
 _UNRECORDED_ROLES = ("system", "developer", "tool", "function", "remove")
+_TIME_FIELDS = ("timestamp", "created_at")
 # Some templates write the opening tag themselves, so the reply has only the closing one.
 _THINKING = re.compile(
     r"\A\s*(?:<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|(?:(?!<think>|`).)*?</think>)\s*",
@@ -32,6 +33,10 @@ class Utterance:
     speaker: str | None
     text: str
     is_last_piece: bool
+    place: int
+    """Among the messages that were given."""
+    sent_at: object
+    """The time that the message itself names, unchecked."""
 
 
 def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) -> list[Utterance]:
@@ -40,7 +45,7 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
     from langchain_core.messages import AIMessage, convert_to_messages
 
     try:
-        converted = convert_to_messages(messages)
+        converted = convert_to_messages(map(_with_content, messages))
     except (ValueError, TypeError, NotImplementedError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InvalidInputError(f"messages must be LangChain messages: {cause}") from None
@@ -60,11 +65,29 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
         speaker = clean_text(message.name)[:MAX_LABEL_CHARS] if message.name else None
         # Masks can push even a checked message past the limit.
         pieces = [piece for piece in _pieces(text) if not is_blank(piece)]
+        sent_at = next(filter(None, map(message.additional_kwargs.get, _TIME_FIELDS)), None)
         utterances += [
-            Utterance(f"{key}.{n}", "ai" if is_model else "human", speaker, piece, n == len(pieces))
+            Utterance(
+                f"{key}.{n}",
+                "ai" if is_model else "human",
+                speaker,
+                piece,
+                n == len(pieces),
+                place,
+                sent_at,
+            )
             for n, piece in enumerate(pieces, start=1)
         ]
     return utterances
+
+
+def _with_content(message: Any) -> Any:
+    """OpenAI's format leaves out the content of a message that only calls tools."""
+    return (
+        {"content": ""} | message
+        if isinstance(message, dict) and "tool_calls" in message
+        else message
+    )
 
 
 def without_thinking(reply: str) -> str:

@@ -1,6 +1,7 @@
 """Plans the entries for a run of messages, and for the turn that they make."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,6 +22,8 @@ class Recording:
     thread_id: str
     fields: dict[str, Any]
     """Those that all these messages share."""
+    times: Mapping[int, datetime | None] = field(default_factory=dict)
+    """When messages were sent, by their places."""
     previous: str | None = None
     """The last message of the batches written so far."""
 
@@ -50,7 +53,8 @@ class Recording:
             is_frozen = utterance.key in state.forgotten_keys
             is_same = known is not None and (is_frozen or known.content == utterance.text)
             if not (is_same or is_frozen):
-                first = known or self.new("message", now + len(results) * TICK, previous=previous)
+                own = {"previous": previous, "occurred_at": self.times.get(utterance.place)}
+                first = known or self.new("message", now + len(results) * TICK, **own)
                 known = written[utterance.key] = self.message(first, utterance)
                 if utterance.is_last_piece:
                     key, _, number = utterance.key.partition(".")

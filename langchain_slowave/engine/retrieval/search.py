@@ -70,6 +70,7 @@ class Search:
         for origin, view in enumerate(self.views):
             if (memory := view.state.memories.get(memory_id)) is not None:
                 hidden = memory_id in self.query.exclude or memory.expired(self.query.now)
+                hidden |= self.query.only is not None and memory_id not in self.query.only
                 return self.held(memory, origin) if memory.retrievable and not hidden else None
         return None
 
@@ -159,7 +160,7 @@ def searching(
             encoder, text, now=now, goal=goal, context=context, previous_turn=previous_turn
         )
         finish_looking()
-        workspace.bring_traces_up_to_date(views)
+        workspace.tend(views, traced=True)
         stack.enter_context(held_still(views))
         for view in views:
             workspace.embedder.require_match(view.log.header)

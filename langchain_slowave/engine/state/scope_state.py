@@ -1,7 +1,7 @@
 """What a scope's log adds up to. It does no I/O, and can always be rebuilt from the entries."""
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain
@@ -11,6 +11,7 @@ from ...activation import FeedbackTable, ScopeIndex
 from ...activation.index.traces import is_current
 from ...core.errors import NotFoundError
 from ...core.fields import fields_where
+from ...core.filters import passes
 from ...core.records import (
     Assessment,
     Entry,
@@ -22,10 +23,12 @@ from ...core.records import (
     VaultDocument,
 )
 from .corrections import Corrections
+from .keyed import KeyedMemories
 from .sections import Sections
 from .threads import Thread
 
 _BYTES_PER_ENTRY = 1200
+_HELD_PER_DROPPED = 4
 
 ClaimKey = tuple[str, str, datetime | None]
 Event = Revision | Retirement | Assessment
@@ -38,7 +41,7 @@ def claim_key(memory: Memory) -> ClaimKey:
 def is_searched(entry: Entry) -> TypeGuard[Memory | Procedure]:
     """Whether the entry is found by its text, and so needs a trace."""
     return isinstance(entry, Procedure) or (
-        isinstance(entry, Memory) and not entry.is_thread_summary
+        isinstance(entry, Memory) and bool(entry.content) and not entry.is_thread_summary
     )
 
 
@@ -60,6 +63,9 @@ class ScopeState:
         self.history: dict[str, list[Event]] = defaultdict(list)
         self.messages: dict[str, str] = {}
         """By message key."""
+        self.oldest_message_at: datetime | None = None
+        self.keyed = KeyedMemories()
+        self._dropped = 0
         self.forgotten_keys: set[str] = set()
         self.erasures: list[str] = []
         self.sessions_of: dict[str, list[str]] = defaultdict(list)
@@ -78,7 +84,7 @@ class ScopeState:
         self._retired: set[str] = set()
         self._text_bytes = 0
         self._indexes: dict[type, ScopeIndex] = {}
-        self._unindexed: dict[type, list[Memory | Procedure]] = {Memory: [], Procedure: []}
+        self._unindexed: dict[type, dict[str, Memory | Procedure]] = {Memory: {}, Procedure: {}}
         self._sections: Sections | None = None
         self._claims: dict[ClaimKey, list[str]] = defaultdict(list)
         self._unkeyed_claims: list[Memory] = []
@@ -99,6 +105,18 @@ class ScopeState:
             self._claims[claim_key(memory)].append(memory.id)
         self._unkeyed_claims = []
         return [self.memories[memory_id] for memory_id in self._claims.get(key, ())]
+
+    def under(self, key: str, namespace: tuple[str, ...] = ()) -> Memory | None:
+        """The latest memory that was stored under this key."""
+        return self.memories.get(self.keyed.ids.get(namespace, {}).get(key, ""))
+
+    def passing(self, conditions: Mapping[str, Any], memories: Iterable[Memory]) -> list[Memory]:
+        """Those whose metadata, or whose value for a store item, meets a filter."""
+        return [one for one in memories if passes(self.keyed.fields_of(one), conditions)]
+
+    def with_histories(self, memories: Iterable[Memory]) -> tuple[str, ...]:
+        """The ids of the memories and of all events about them."""
+        return tuple(e.id for one in memories for e in (one, *self.history.get(one.id, ())))
 
     def message(self, key: str) -> Memory | None:
         return self.memories.get(self.messages.get(key, ""))
@@ -132,9 +150,9 @@ class ScopeState:
         if of not in self._indexes:
             self._indexes[of] = ScopeIndex()
         if self._unindexed[of]:
-            waiting = (e for e in self._unindexed[of] if e.id not in self.outdated)
+            waiting = (e for e in self._unindexed[of].values() if e.id not in self.outdated)
             self._indexes[of].extend([self.memories.get(e.id, e) for e in waiting])
-            self._unindexed[of] = []
+            self._unindexed[of] = {}
         return self._indexes[of]
 
     def memory(self, memory_id: str) -> Memory:
@@ -146,7 +164,8 @@ class ScopeState:
         return self.memories[memory_id]
 
     def apply(self, entries: Sequence[Entry]) -> None:
-        removed, was_outdated, new = False, bool(self.outdated), []
+        was_outdated, new = bool(self.outdated), []
+        gone: list[Entry | None] = []
         for entry in entries:
             superseded = self.entries.get(entry.id)
             was_retraced = self.outdated.pop(entry.id, False) is None
@@ -155,18 +174,33 @@ class ScopeState:
             if was_retraced and superseded and replace(superseded, trace=entry.trace) == entry:
                 self.entries[entry.id] = entry
                 continue
-            removed |= not isinstance(self.entries.pop(entry.id, None), VaultDocument | None)
+            gone.append(self.entries.pop(entry.id, None))
             self.entries[entry.id] = entry
             new.append(entry)
             for target in entry.targets if isinstance(entry, Erasure) else ():
-                removed |= self.entries.pop(target, None) is not None
+                gone.append(self.entries.pop(target, None))
                 self.outdated.pop(target, None)
         # Removal is rare, so it starts afresh instead of undoing each table. So does the end of a
         # retracing, which until then has left the tables alone.
-        if removed or (was_outdated and not self.outdated):
+        if not all(map(self._try_drop, gone)) or (was_outdated and not self.outdated):
             self._clear()
             new = list(self.entries.values())
-        self._fold(new)
+        self._fold(entry for entry in new if self.entries.get(entry.id) is entry)
+
+    def _try_drop(self, entry: Entry | None) -> bool:
+        """Store items are overwritten all the time, and few tables hold one that has no history."""
+        if not (isinstance(entry, Memory) and entry.item) or self.history.get(entry.id):
+            return isinstance(entry, VaultDocument | None)
+        if self.memories.pop(entry.id, None):
+            self.keyed.drop(entry)
+            self._unindexed[Memory].pop(entry.id, None)
+            if self._sections is not None:
+                self._sections.drop(entry.id)
+            if Memory in self._indexes:
+                self._indexes[Memory].drop(entry.id)
+            self._dropped += 1
+        # Dropped rows take room in the index, and count towards the rarity of words.
+        return self._dropped * _HELD_PER_DROPPED <= len(self.memories)
 
     def _fold(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -176,7 +210,7 @@ class ScopeState:
                     self._add_memory(entry)
                 case Procedure():
                     self.procedures[entry.session_id] = entry
-                    self._unindexed[Procedure].append(entry)
+                    self._unindexed[Procedure][entry.id] = entry
                 case VaultDocument():
                     self.documents[entry.name] = entry
                 case Erasure():
@@ -203,7 +237,10 @@ class ScopeState:
                 self.threads[memory.thread_id].summary_id = memory.id
                 return
             self.threads[memory.thread_id].add(memory)
-        self._unindexed[Memory].append(memory)
+        if is_searched(memory):
+            self._unindexed[Memory][memory.id] = memory
+        if memory.type == "message":
+            self.oldest_message_at = min(memory.when, self.oldest_message_at or memory.when)
         self._update_sections(memory)
         if memory.type == "episode":
             self._add_commit(memory)
@@ -211,6 +248,9 @@ class ScopeState:
         if memory.message_key is not None:
             self.messages[memory.message_key] = memory.id
             self._by_text[memory.content].append(memory.id)
+        elif memory.key is not None:
+            self.keyed.add(memory)
+            self._text_bytes += 2 * len(memory.item.value) if memory.item else 0
         elif memory.is_claim:
             self._unkeyed_claims.append(memory)
         if memory.session_id is not None:

@@ -31,4 +31,6 @@ def check(
             report.problems.append(f"{scope}: {error}")
         if progress is not None:
             progress(scope, done, len(names))
+    if repair:
+        store.backend.scrub_if_wanted()
     return report

@@ -19,6 +19,7 @@ from ...core.records import (
     Procedure,
     Retirement,
     Revision,
+    StoreItem,
     VaultDocument,
     with_quotes_changed,
 )
@@ -86,6 +87,8 @@ def _settled(entry: Entry) -> Entry:
     match entry:
         case Memory(is_thread_summary=True):
             return replace(entry, content="")
+        case Memory(item=StoreItem()):
+            return replace(entry, key=entry.key or "")
         case Memory() | Procedure() | VaultDocument() if not entry.content:
             raise InvalidInputError("content: must not be blank")
         case Memory(type="task"):

@@ -146,13 +146,15 @@ class _ScopeImport:
 
     def _remember(self, batch: list[Line]) -> int:
         """Unlike `remember`, this leaves a claim alone that is done, expired or retired."""
-        new: dict[ClaimKey, Claim] = {}
+        new: dict[ClaimKey | str, Claim] = {}
         with self._workspace.state(self._scope) as state:
             for line in batch:
                 claim = cast(Claim, line.item)
                 key = claim.content, claim.type or "fact", claim.occurred_at
-                if not state.claims(key):
-                    new.setdefault(key, claim.model_copy(update=self._own_ids(state, claim)))
+                if not (state.under(claim.key) if claim.key else state.claims(key)):
+                    new.setdefault(
+                        claim.key or key, claim.model_copy(update=self._own_ids(state, claim))
+                    )
         stored = remember_many(
             self._workspace, new.values(), scope=self._scope, session_id=None, source=_IMPORTED
         )
@@ -180,7 +182,9 @@ class _ScopeImport:
 
 
 def _is_recorded(state: ScopeState, entry: Entry) -> bool:
-    """Whether the scope recorded this part of a thread itself, under another id."""
+    """Whether the scope holds this store item, or this part of a thread, under another id."""
+    if isinstance(entry, Memory) and entry.item:
+        return state.under(entry.key or "", entry.namespace) is not None
     if not isinstance(entry, Memory) or entry.thread_id is None:
         return False
     if entry.is_thread_summary:

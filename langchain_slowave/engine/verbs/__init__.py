@@ -4,6 +4,7 @@ from .activate import activate
 from .begin_turn import begin_turn
 from .commit import commit
 from .documents import read_document, write_document
+from .edit import edit
 from .end_turn import end_turn
 from .explain import explain
 from .feedback import feedback
@@ -24,6 +25,7 @@ __all__ = [
     "activate",
     "begin_turn",
     "commit",
+    "edit",
     "end_turn",
     "explain",
     "feedback",

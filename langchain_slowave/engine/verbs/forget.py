@@ -1,5 +1,6 @@
 """`forget` and `forget_where`: erasing memories, with what is linked to them and their copies."""
 
+import json
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -22,6 +23,7 @@ from ...core.validation import (
 )
 from ...text.facts import Fact
 from ...text.sentences import split_sentences
+from ...text.values import value_text
 from ...text.words import find_words
 from ..erasure.carrying_out import carry_out
 from ..erasure.in_flight import erasures_during
@@ -119,6 +121,8 @@ def forget_where(
 def _holding(memory: Memory, phrase: Fact) -> Iterator[Named]:
     """A claim that has the phrase, or the sentences of a message or a summary that do."""
     text = memory.content
+    if memory.item and phrase.quotes_in(value_text(json.loads(memory.item.value))):
+        yield Named(memory)
     quotes = [] if memory.is_thread_summary else phrase.quotes_in(text)
     for start, end in split_sentences(text) if quotes else ():
         if any(first < end and start < last for first, last in quotes):

@@ -1,14 +1,22 @@
 """`memories`: a scope's memories as a list."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import islice
+from typing import Any
 
 from pydantic import NonNegativeInt
 
-from ...core.results import StoredMemory
+from ...activation.profile import standing_statements
+from ...activation.query import Placed, placed
+from ...core.filters import Filter
+from ...core.records import Memory
+from ...core.results import MemoryPage, StoredMemory
 from ...core.validation import MemoryTypes, Scope, checked
-from ..presenting import Held, stored_memory
+from ..presenting import Held, is_withdrawn, statement_fields, stored_memory
+from ..state.scope_state import ScopeState
 from ..workspace import Workspace
+
+_Listed = tuple[Memory, Placed | None]
 
 
 @checked
@@ -20,15 +28,52 @@ def memories(
     include_retired: bool,
     limit: NonNegativeInt | None,
     offset: NonNegativeInt,
-) -> list[StoredMemory]:
+    filter: Filter,
+    newest_first: bool,
+    standing: bool,
+) -> MemoryPage:
     now = datetime.now(UTC)
-    with workspace.state(scope) as state:
-        listed = (
+    with workspace.reading(scope, traced=standing) as (view,):
+        state = view.state
+        chosen = [
             memory
-            for memory in sorted(state.memories.values(), key=lambda memory: memory.created_at)
+            for memory in state.memories.values()
             if (types is None or memory.type in types)
             and (include_retired or not (memory.retired or memory.expired(now)))
             and memory.content
-        )
-        page = islice(listed, offset, None if limit is None else offset + limit)
-        return [stored_memory(Held(memory, state), now) for memory in page]
+        ]
+        chosen = state.passing(filter, chosen) if filter else chosen
+        chosen.sort(key=lambda memory: memory.created_at)
+        listed: list[_Listed] = [(memory, None) for memory in chosen]
+        listed = list(_standing(state, chosen, now)) if standing else listed
+        if newest_first:
+            listed = sorted(listed, key=lambda one: one[0].when)[::-1]
+        end = None if limit is None else offset + limit
+        page = MemoryPage(_stored(Held(m, state), part, now) for m, part in listed[offset:end])
+        page.total = len(listed)
+        return page
+
+
+def _standing(state: ScopeState, chosen: list[Memory], now: datetime) -> Iterator[_Listed]:
+    index = state.index(Memory)
+    statements: dict[str, list[Placed]] = {}
+    for number in sorted(standing_statements(index, now)):
+        owner = index.entry_at(index.statements["row"][number])
+        statements.setdefault(owner.id, []).append(placed(index, number))
+    for memory in chosen:
+        if memory.is_claim:
+            yield memory, None
+        for statement in statements.get(memory.id, ()):
+            if not is_withdrawn(Held(memory, state), statement):
+                yield memory, statement
+
+
+def _stored(held: Held, statement: Placed | None, now: datetime) -> StoredMemory:
+    if statement is None:
+        return stored_memory(held, now)
+    # Its own words alone, since those are what `edit` would replace.
+    own: dict[str, Any] = {
+        "content": held.memory.content[slice(*statement.span)],
+        "state": "current",
+    }
+    return StoredMemory(**statement_fields(StoredMemory, held, statement) | own)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...core.errors import InvalidInputError
+from ...core.filters import Filter
 from ...core.limits import MAX_LIMIT
 from ...core.results import WorkingSet
 from ...core.validation import (
@@ -36,6 +37,7 @@ def recall(
     types: MemoryTypes,
     since: OptionalMoment,
     until: Until,
+    filter: Filter,
     shared_scopes: Sequence[Scope],
     thread_id: ThreadId | None,
     visible_message_ids: Sequence[str],
@@ -51,6 +53,10 @@ def recall(
     with searching(workspace, query, scope, shared_scopes, limit=limit, context=context) as search:
         visible = recorded_ids(search.views[0].state, thread_id, visible_message_ids)
         search = search.narrowed(visible, types=types, since=since, until=until)
+        if filter:
+            states = (view.state for view in search.views)
+            passing = (one for s in states for one in s.passing(filter, s.memories.values()))
+            search = search.narrowed(only={memory.id for memory in passing})
         if not search.current(query.strip()) and _continues_a_cut_result(search, session):
             search = search.narrowed(session.shown_ids)
         found = _by_id(search, query) or search.run(stretch=True)

@@ -78,14 +78,16 @@ def _chars(claim: Claim) -> int:
 def _check_references(state: ScopeState, claim: Claim, source: Source) -> None:
     for link in claim.links:
         state.memory(link)
-    guarded = claim.replaces and is_guarded(find_named(state, claim.replaces).memory)
-    if guarded and source.source_kind == "agent":
+    replaced = [find_named(state, claim.replaces).memory] if claim.replaces else []
+    replaced += filter(None, [state.under(claim.key) if claim.key else None])
+    if any(map(is_guarded, replaced)) and source.source_kind == "agent":
         raise ForbiddenError(f"{GUARDED_MESSAGE} Tell the user about the conflict instead.")
 
 
 def _inheriting(claim: Claim, old: Memory) -> Claim:
     """A correction keeps what the caller does not give anew."""
     kept = {name: getattr(old, name) for name in ("type", "importance", "metadata")}
+    kept["key"] = None if old.item else old.key
     return claim.model_copy(update={k: v for k, v in kept.items() if getattr(claim, k) is None})
 
 
@@ -98,7 +100,7 @@ class _Batch:
         self._source = source
         self._now = session.now() if session else datetime.now(UTC)
         self._entries: list[Entry] = []
-        self._planned: dict[ClaimKey, Memory] = {}
+        self._planned: dict[ClaimKey | str, Memory] = {}
         self._retired: dict[str, bool] = {}
         written = state.written_in(session.id) if session else ()
         self._previous = next((memory.id for memory in reversed(written) if memory.is_claim), None)
@@ -109,21 +111,27 @@ class _Batch:
 
     def _add(self, claim: Claim) -> Remembered:
         _check_references(self._state, claim, self._source)
-        old = find_named(self._state, claim.replaces) if claim.replaces else None
+        holder = self._holder(claim.key)
+        old = (
+            find_named(self._state, claim.replaces) if claim.replaces else holder and Named(holder)
+        )
         claim = _inheriting(claim, old.memory) if old and old.memory.is_claim else claim
+        holder = holder or self._holder(claim.key)
         memory = self._draft(claim)
         if old:
             memory = replace(memory, replaces=None if old.span else old.memory.id)
-        match = self._match(claim_key(memory))
+        match = self._match(memory, holder)
         if match is None:
             self._entries.append(memory)
-            self._planned[claim_key(memory)] = memory
+            self._planned[memory.key or claim_key(memory)] = memory
             self._previous = memory.id if self._session else None
         else:
             self._restate(match, claim)
         memory_id = (match or memory).id
         if old and old.memory.id != memory_id:
             self._retire(old, memory_id)
+        if holder and claim.replaces and holder.id not in (memory_id, claim.replaces):
+            self._retire(Named(holder), memory_id)
         return Remembered(memory_id=memory_id, disposition="matched" if match else "created")
 
     def _draft(self, claim: Claim) -> Memory:
@@ -143,8 +151,16 @@ class _Batch:
             replace(memory, status="todo", priority=importance) if claim.type == "task" else memory
         )
 
-    def _match(self, key: ClaimKey) -> Memory | None:
+    def _holder(self, key: str | None) -> Memory | None:
+        holder = (self._planned.get(key) or self._state.under(key)) if key else None
+        return holder if holder and not holder.retired else None
+
+    def _match(self, draft: Memory, holder: Memory | None) -> Memory | None:
+        """A claim with a key matches only the one that has that key."""
+        key = claim_key(draft)
         candidates: list[Memory | None] = [*self._state.claims(key), self._planned.get(key)]
+        if draft.key:
+            candidates = [holder] if holder and claim_key(holder) == key else []
         for memory in reversed(candidates):
             if memory and memory.status != "done" and not memory.expired(self._now):
                 return memory
@@ -175,7 +191,7 @@ class _Batch:
             notes |= {"session_id": session.id, "continuity_id": session.continuity_id}
         if change := revision(memory, wanted, **notes):
             self._entries.append(change)
-            self._planned[claim_key(memory)] = after_event(change, memory)
+            self._planned[memory.key or claim_key(memory)] = after_event(change, memory)
 
     def _retire(self, old: Named, replacement: str) -> None:
         memory, event = old.memory, retirement(old, replacement)

@@ -45,6 +45,12 @@ class Backend(ABC):
         """On leaving, remove deleted text from the files, where they are within reach."""
         return nullcontext()
 
+    def scrub_soon(self) -> None:  # noqa: B027
+        """Have deleted text removed from the files within minutes, with nobody waiting for it."""
+
+    def scrub_if_wanted(self) -> None:  # noqa: B027
+        """Do now what `scrub_soon` asked for."""
+
     def stamp(self, key: str) -> int | None:
         """A value that changes with each `touch` of the key; None if only Chroma can tell."""
         return None

@@ -20,6 +20,7 @@ from chromadb.api import ClientAPI
 from chromadb.config import Settings
 from chromadb.errors import InternalError
 
+from ...core.errors import UnavailableError
 from ..marker import prepare_folder, write_marker
 from . import files
 from .backend import Backend, T, guard_against_fork, is_index_damage, translated_errors
@@ -36,6 +37,7 @@ _MOST_OPEN_COLLECTIONS = 48
 # File times come from a coarser clock than `time_ns`.
 _CLOCK_SLACK_NS = 20_000_000
 _SCRUB_RETRY_SECONDS = 60
+_SCRUB_WAIT_SECONDS = 600
 
 RestoreVectors = Callable[[Backend, str], None]
 
@@ -56,6 +58,7 @@ class Folder(Backend):
         self._known_write = self._known_file_change = 0
         self._rebuilding = False
         self._next_scrub_attempt = 0.0
+        self._scrub_timer: threading.Timer | None = None
         self.users = 0
         weakref.finalize(self, self._closer.close).atexit = False
         self._signals = map_signals(path / _SIGNALS)
@@ -91,6 +94,16 @@ class Folder(Backend):
             with translated_errors():
                 self._scrub()
 
+    def scrub_soon(self) -> None:
+        with self.exclusive():
+            self._signals.scrub_wanted = True
+            self._start_scrub_timer()
+
+    def scrub_if_wanted(self) -> None:
+        if self._signals.scrub_wanted and not self.was_replaced():
+            with self.erasing():
+                pass
+
     def stamp(self, key: str) -> int:
         return int(self._signals.stamps[slot(key)])
 
@@ -118,6 +131,8 @@ class Folder(Backend):
         return True
 
     def close(self) -> None:
+        if self.users == 1:
+            self._scrub_unasked()
         with _registry_lock:
             self.users -= 1
             if self.users == 0:
@@ -196,7 +211,22 @@ class Folder(Backend):
     def _scrub(self) -> None:
         self._begin_file_change()
         files.scrub(self.path, self._note_write)
-        self._signals.scrub_due = False
+        self._signals.scrub_due = self._signals.scrub_wanted = False
+
+    def _start_scrub_timer(self) -> None:
+        if self._scrub_timer is None:
+            self._scrub_timer = threading.Timer(_SCRUB_WAIT_SECONDS, self._scrub_unasked)
+            self._scrub_timer.daemon = True
+            self._scrub_timer.start()
+
+    def _scrub_unasked(self) -> None:
+        if timer := self._scrub_timer:
+            self._scrub_timer = None
+            timer.cancel()
+            try:
+                self.scrub_if_wanted()
+            except UnavailableError as error:
+                logger.warning("Deleted text is still in %s: %s", self.path, error)
 
     def _finish_interrupted_work(self) -> None:
         signals = self._signals
@@ -207,6 +237,8 @@ class Folder(Backend):
             signals.writing_since = 0
         if signals.damaged:
             self.rebuild_index(signals.damaged.decode())
+        if signals.scrub_wanted and not signals.scrub_due:
+            self._start_scrub_timer()  # Whoever asked for it may be gone.
         if signals.scrub_due and time.monotonic() >= self._next_scrub_attempt:
             try:
                 self._scrub()

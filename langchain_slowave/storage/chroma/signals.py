@@ -20,6 +20,8 @@ class Signals(ctypes.Structure):
     damaged: bytes
     """The collection whose vector index is being rebuilt."""
     scrub_due: bool
+    scrub_wanted: bool
+    """Like `scrub_due`, but it can wait."""
     stamps: "ctypes.Array[ctypes.c_uint64]"
     """One per scope, give or take a collision, which only costs a needless look."""
 
@@ -30,6 +32,7 @@ class Signals(ctypes.Structure):
         ("writing", ctypes.c_char * 256),
         ("damaged", ctypes.c_char * 256),
         ("scrub_due", ctypes.c_bool),
+        ("scrub_wanted", ctypes.c_bool),  # In what was padding, so the file's layout stands.
         ("stamps", ctypes.c_uint64 * _SLOTS),
     )
 
