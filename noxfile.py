@@ -53,6 +53,14 @@ def lowest(session: nox.Session) -> None:
     session.run("pytest", "-n", "2", "-m", "not examples", *session.posargs)
 
 
+@nox.session(python="3.12")
+def host(session: nox.Session) -> None:
+    """The tests of the surrounding process that need PyTorch, or Python 3.12's way of exiting."""
+    install(session, "test")
+    session.install("torch")
+    session.run("pytest", "tests/deployed/test_host.py", *session.posargs)
+
+
 @nox.session
 @nox.parametrize("beside", [[], ["transformers"]], ids=["alone", "transformers"])
 @nox.parametrize("source", ["wheel", "git"])
@@ -76,6 +84,7 @@ def package(session: nox.Session, source: str, beside: list[str]) -> None:
 def compare(session: nox.Session, table: str) -> None:
     """A table beside the peers: `nox -s "compare(recall)" -- DATA_FOLDER`."""
     install(session, "benchmarks")
+    session.install("simsimd")  # For the first release, which writes the store that is upgraded.
     # Mem0 gets an environment of its own, so that its pins decide nothing for the others.
     mem0_python = Path(session.create_tmp()).resolve() / "mem0" / "bin" / "python"
     session.run("python", "-m", "venv", mem0_python.parents[1])
@@ -101,7 +110,7 @@ def store(session: nox.Session) -> None:
 
 @nox.session
 def soak(session: nox.Session) -> None:
-    """Random kills on a folder and on a server, then 2,000 scopes with few file handles."""
+    """Kills and a restore on a folder and on a server, then 2,000 scopes with few file handles."""
     install(session, "benchmarks")
     session.run("python", "-m", "benchmarks.soak")
     session.run("python", "-m", "benchmarks.soak", "--server")

@@ -1,29 +1,35 @@
-"""Kills workers at random while they share one store, then checks that nothing was lost.
+"""Kills workers at random while they share one store, and restores a backup under them.
 
     python -m benchmarks.soak            an embedded folder
-    python -m benchmarks.soak --server   a Chroma server, itself killed and restarted midway
+    python -m benchmarks.soak --server   a Chroma server, which is killed for the backup and the restore
 
 Linux only: the kills that aim at an index save find the lock's holder in /proc/locks.
 """
 
 import argparse
-import json
 import multiprocessing
 import os
 import random
+import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from benchmarks.soak_worker import SCOPES, work
-from tests.servers import ChromaServer, open_at
+from filelock import FileLock
+
+from benchmarks.soak_faults import find_faults, read_journal
+from benchmarks.soak_worker import work
+from tests.servers import ChromaServer
 
 WORKERS = 4
 MOST_SECONDS = 3000
+MILESTONES = {"backup": 0.3, "restore": 0.4}
 
 
 def lock_holder(folder: Path) -> int | None:
@@ -61,38 +67,30 @@ def kill_during_index_save(folder: Path, worker_ids: list[int]) -> tuple[int | N
     return None, False
 
 
-def read_journal(journal: Path) -> list[dict]:
-    return [json.loads(line) for line in journal.read_text().splitlines()]
+@contextmanager
+def held_still(folder: Path, server: ChromaServer | None) -> Iterator[None]:
+    """As the docs say to back up and restore: with the server stopped, or under the lock."""
+    if server:
+        server.kill()
+        yield
+        server.start()
+    else:
+        with FileLock(folder / "slowave.lock", poll_interval=0.0001):
+            yield
 
 
-def find_faults(place: dict, events: list[dict]) -> list[str]:
-    """Compare the store with what the workers were told had happened."""
-    faults = [event["error"] for event in events if event["op"] == "crash"]
-    doomed = {event["id"] for event in events if event["op"] == "about to forget"}
-    with open_at(place) as memory:
-        stored = {
-            item.memory_id: item
-            for scope in SCOPES
-            for item in memory.memories(scope=scope, include_retired=True)
-        }
-        for event in events:
-            for memory_id, text in event.get("wrote", {}).items():
-                if memory_id not in doomed and getattr(stored.get(memory_id), "content", 0) != text:
-                    faults.append(f"lost {memory_id}")
-            if event.get("forgot") in stored:
-                faults.append(f"still holds {event['forgot']}")
-            if (old := stored.get(event.get("retired"))) and old.state != "retired":
-                faults.append(f"did not retire {old.memory_id}")
-        used = Counter((e["used"], e["scope"]) for e in events if e.get("used") in stored)
-        for (memory_id, scope), times in used.items():
-            history = memory.get(memory_id, scope=scope).history
-            if sum(event.event == "used" for event in history) < times:
-                faults.append(f"lost feedback on {memory_id}")
-        texts = Counter(item.content for item in stored.values())
-        faults += [f"stored twice: {text}" for text, times in texts.items() if times > 1]
-        report = memory.check(repair=False)
-    # A worker killed just after losing a race leaves records that no reader sees.
-    return faults + [problem for problem in report.problems if "never completed" not in problem]
+def milestone(name: str, root: Path, server: ChromaServer | None) -> None:
+    folder, backup = root / "store", root / "backup"
+    with (root / "journal").open("ab", buffering=0) as journal, held_still(folder, server):
+        if name == "backup":
+            journal.write(b'{"op": "backup"}\n')
+            # A journal of the sessions file may come and go meanwhile.
+            shutil.copytree(folder, backup, ignore=shutil.ignore_patterns("sessions*-journal"))
+        if name == "restore":
+            if server:
+                shutil.rmtree(folder)
+            subprocess.run(["cp", "-a", f"{backup}/.", folder], check=True)
+            journal.write(b'{"op": "restore"}\n')
 
 
 def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -> int:
@@ -116,10 +114,10 @@ def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -
         done = journal.read_text().count('"acknowledged"')
         if done >= operations and tally["kills"] >= kills:
             break
-        if server and done >= operations // 2 and not tally["server restarts"]:
-            server.kill()
-            server.start()
-            tally["server restarts"] += 1
+        for name, share in MILESTONES.items():
+            if done >= share * operations and not tally[name]:
+                milestone(name, root, server)
+                tally[name] += 1
         if tally["kills"] < kills and done >= (tally["kills"] + 1) * operations / (kills + 1):
             victim = None
             if not server and tally["kills"] % 3 == 2:
@@ -141,6 +139,7 @@ def soak(root: Path, operations: int, kills: int, server: ChromaServer | None) -
     faults = find_faults(place, events) + ["ran out of time"] * (time.monotonic() >= deadline)
     print("acknowledged operations:", sum("acknowledged" in event for event in events))
     print("acknowledged memories:", sum(len(event.get("wrote", ())) for event in events))
+    print("of those:", dict(Counter(event["op"] for event in events if "acknowledged" in event)))
     print("retryable errors:", dict(Counter(e["error"][:90] for e in events if e["op"] == "retry")))
     print(*(f"{name}: {count}" for name, count in tally.items()), sep="\n")
     print(f"faults: {len(faults)}", *faults[:20], sep="\n")

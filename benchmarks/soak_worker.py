@@ -6,10 +6,14 @@ import time
 import traceback
 from pathlib import Path
 
-from langchain_slowave import Slowave, UnavailableError
+from langchain_core.messages import AIMessage, HumanMessage
+
+from langchain_slowave import NotFoundError, Slowave, UnavailableError
 from tests.servers import open_at
 
 SCOPES = ("soak:north", "soak:south")
+GUEST = "soak:guest"
+"""The scope that is purged again and again."""
 
 _THINGS = ("crane", "ferry", "invoice", "replica", "bakery", "violin", "glacier", "compiler")
 _OPERATIONS = {
@@ -17,11 +21,14 @@ _OPERATIONS = {
     "remember_many": 4,
     "record": 8,
     "correct": 5,
-    "activate": 30,
+    "activate": 18,
+    "turn": 8,
+    "guest_turn": 4,
     "feedback": 10,
     "commit": 4,
-    "brief": 8.5,
-    "forget": 0.5,
+    "brief": 7,
+    "forget": 1.5,
+    "purge": 0.5,
 }
 _MOST_OPERATIONS = 100_000
 
@@ -29,15 +36,17 @@ _MOST_OPERATIONS = 100_000
 class Worker:
     def __init__(self, memory: Slowave, journal: Path, life: int) -> None:
         self.memory, self.life, self.chance = memory, life, random.Random(life)
-        self.journal = journal.open("ab", buffering=0)
+        self.journal, self.journal_path, self.began = journal.open("ab", buffering=0), journal, 0
         self.scope = SCOPES[0]
         self.own: dict[str, list[str]] = {scope: [] for scope in SCOPES}
         self.texts = 0
 
     def note(self, **event: object) -> None:
-        self.journal.write(json.dumps(event).encode() + b"\n")
+        """`began` is the journal's length when the operation began."""
+        self.journal.write(json.dumps({"began": self.began, **event}).encode() + b"\n")
 
     def step(self) -> None:
+        self.began, self.target = self.journal_path.stat().st_size, None
         self.scope = self.chance.choice(SCOPES)
         (name,) = self.chance.choices(list(_OPERATIONS), list(_OPERATIONS.values()))
         if name in ("correct", "forget") and not self.own[self.scope]:
@@ -66,14 +75,40 @@ class Worker:
         return {"wrote": {result.memory_id: text}}
 
     def correct(self) -> dict:
-        old = self.own[self.scope].pop()
+        old = self.target = self.own[self.scope].pop()
         return {"retired": old, **self.remember(replaces=old)}
 
     def forget(self) -> dict:
-        memory_id = self.own[self.scope].pop()
+        memory_id = self.target = self.own[self.scope].pop()
         self.note(op="about to forget", id=memory_id)
         self.memory.forget(memory_id, scope=self.scope)
         return {"forgot": memory_id}
+
+    def turn(self) -> dict:
+        """The reply quotes what was recalled, which may be erased while the model answers."""
+        text = self.text()
+        found = self.memory.activate(text, scope=self.scope)
+        time.sleep(self.chance.uniform(0, 0.1))
+        recalled = [one.content for one in found.memories if one.type == "fact"]
+        messages = [
+            HumanMessage(text),
+            AIMessage(" ".join([f"Reply to w{self.life}x{self.texts}.", *recalled])),
+        ]
+        self.memory.end_turn(found.session_id, scope=self.scope, messages=messages)
+        return {"said": text}
+
+    def guest_turn(self) -> dict:
+        self.scope, text = GUEST, self.text()
+        self.memory.remember(text, scope=GUEST)
+        self.note(op="guest wrote", text=text)
+        self.turn()
+        return {}
+
+    def purge(self) -> dict:
+        held = [one.content for one in self.memory.memories(scope=GUEST)]
+        self.note(op="about to purge", held=held)
+        self.memory.purge(GUEST)
+        return {}
 
     def activate(self) -> dict:
         self.found = self.memory.activate(self.text(), scope=self.scope)
@@ -93,7 +128,7 @@ class Worker:
 
     def commit(self) -> dict:
         self.activate()
-        text = self.text()
+        text = f"Closed {self.text().split()[1]}."
         receipt = self.memory.commit(
             self.found.session_id, scope=self.scope, outcome="success", outcome_summary=text
         )
@@ -108,6 +143,8 @@ def work(place: dict, journal: Path, life: int) -> None:
         except UnavailableError as error:
             worker.note(op="retry", error=str(error))
             time.sleep(0.2)
+        except NotFoundError:
+            worker.note(op="not found", id=worker.target, error=traceback.format_exc())
         except Exception:
             worker.note(op="crash", error=traceback.format_exc())
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 from .core.errors import InvalidInputError
 from .core.explanation import Explanation
 from .core.limits import PROFILE_CHARS
+from .core.paths import anchored
 from .core.requests import Source
 from .core.results import (
     Activation,
@@ -386,7 +387,7 @@ def _place(path: str | PathLike[str], client: ClientAPI | None) -> Path | Client
     if client is None:
         if is_blank(path) or not isinstance(path, str | PathLike):
             raise InvalidInputError("path must name a folder. Pass a Chroma client as client=.")
-        return Path(path)
+        return anchored(path)
     if path not in (DEFAULT_PATH, None):
         raise InvalidInputError("Give either path or client, not both.")
     if not hasattr(client, "get_settings") or inspect.iscoroutinefunction(client.heartbeat):

@@ -1,6 +1,7 @@
 """Small things that many tests use."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -24,6 +25,15 @@ def files_holding(folder, text):
     files = [file for file in Path(folder).rglob("*") if file.is_file()]
     assert files, f"{folder} holds no files"
     return [file.name for file in files if needle in file.read_bytes().lower()]
+
+
+def run_python(code, cwd=ROOT, **environment):
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    done = subprocess.run(
+        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=180
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def start_worker(place, code, *arguments):

@@ -1,28 +1,15 @@
-import os
 import socket
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from huggingface_hub import try_to_load_from_cache
 from langchain_core.embeddings import DeterministicFakeEmbedding, Embeddings
 
 from langchain_slowave import OnnxEmbeddings, Slowave
 from langchain_slowave.core.errors import UnavailableError
+from langchain_slowave.encoding.files import find_model
 from tests.storage.embedders import Plain
-from tests.support import contents
+from tests.support import contents, run_python
 
 SCOPE = "user:jo"
-
-
-def run_python(code, **environment):
-    command = [sys.executable, "-c", code]
-    done = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=180
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_a_texts_vector_does_not_depend_on_its_batch():
@@ -34,7 +21,7 @@ def test_a_texts_vector_does_not_depend_on_its_batch():
 def test_a_model_can_be_given_as_a_folder(tmp_path):
     default = OnnxEmbeddings()
     default.warm_up()
-    folder = Path(try_to_load_from_cache(default.model, "tokenizer.json")).parent
+    folder = find_model(default.model, None)[1].parent
     assert OnnxEmbeddings(folder).embed_query("tea") == default.embed_query("tea")
     with pytest.raises(UnavailableError, match="holds no"):
         OnnxEmbeddings(tmp_path).warm_up()

@@ -1,16 +1,17 @@
 """Turns `--url` into a Chroma client. No message here repeats the URL's credentials."""
 
 import os
-import threading
 from base64 import b64encode
-from concurrent.futures import Future
+from functools import partial
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import chromadb
 from chromadb.api import ClientAPI
-from chromadb.config import DEFAULT_DATABASE, DEFAULT_TENANT, Settings
+from chromadb.config import DEFAULT_DATABASE, DEFAULT_TENANT
 
+from ..core.background import in_background
 from ..core.errors import InvalidInputError, UnavailableError
+from ..storage.chroma.settings import own_settings
 
 _FORM = (
     "--url must look like http://host:8000 or https://user:password@host/?tenant=T&database=D, "
@@ -23,26 +24,17 @@ def connect(url: str, timeout: float) -> ClientAPI:
     # The credentials travel as a header, so Chroma's own errors cannot quote them either.
     address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
     query, headers = dict(parse_qsl(parts.query)), _headers(parts)
-    client: Future[ClientAPI] = Future()
-
-    def ask() -> None:
-        try:
-            client.set_result(
-                chromadb.HttpClient(
-                    address,
-                    headers=headers,
-                    settings=Settings(anonymized_telemetry=False),
-                    tenant=query.get("tenant", DEFAULT_TENANT),
-                    database=query.get("database", DEFAULT_DATABASE),
-                )
-            )
-        except Exception as error:
-            client.set_exception(error)
-
-    # Making a client already calls the server, and with no timeout.
-    threading.Thread(target=ask, daemon=True).start()
+    make_client = partial(
+        chromadb.HttpClient,
+        address,
+        headers=headers,
+        settings=own_settings(),
+        tenant=query.get("tenant", DEFAULT_TENANT),
+        database=query.get("database", DEFAULT_DATABASE),
+    )
     try:
-        return client.result(timeout)
+        # Making a client already calls the server, and with no timeout.
+        return in_background(make_client).result(timeout)
     except TimeoutError:
         cause = f"no answer within {timeout:g} seconds"
     except Exception as error:

@@ -3,8 +3,8 @@
 SlowaveError
     InvalidInputError        the caller sends something else
     NotFoundError            the id is unknown in this scope
-    ForbiddenError           the application must do this itself
-    IncompatibleStoreError   the operator re-embeds, upgrades or repairs
+    ForbiddenError           the application does this itself, or mends its credentials
+    IncompatibleStoreError   the operator re-embeds, upgrades, restores or repairs
     UnavailableError         anyone tries again
 """
 
@@ -31,13 +31,13 @@ class NotFoundError(SlowaveError, LookupError):
 
 
 class ForbiddenError(SlowaveError):
-    """The caller may see this but not change it."""
+    """The caller may see this but not change it, or the server refuses its credentials."""
 
     code = "forbidden"
 
 
 class IncompatibleStoreError(SlowaveError):
-    """The store was written with another embedder or a newer format."""
+    """The store has another embedder or a newer format, or is damaged, gone or over its quota."""
 
     code = "incompatible_store"
 

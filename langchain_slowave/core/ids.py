@@ -5,8 +5,8 @@ import re
 import secrets
 import time
 
-_SESSION = re.compile(r"ses_([0-9a-f]{8})[0-9a-f]{12}")
-_RETRIEVAL = re.compile(r"ret_([0-9a-f]{20})([0-9a-f]{8})[0-9a-f]{6}")
+_SESSION = re.compile(r"ses_([0-9a-f]{8})[0-9a-f]{12}(?:[0-9a-f]{6})?")
+_RETRIEVAL = re.compile(r"ret_([0-9a-f]{20}(?:[0-9a-f]{6})?)([0-9a-f]{8})[0-9a-f]{6}")
 _LOWEST_NUMBER = 10**17
 
 
@@ -24,8 +24,13 @@ def derived_id(memory_id: str, number: int) -> str:
     return f"sch_{_LOWEST_NUMBER + (int(memory_id[4:]) + number) % (9 * _LOWEST_NUMBER)}"
 
 
-def new_session_id() -> str:
-    return f"ses_{int(time.time()):08x}{secrets.token_hex(6)}"
+def new_session_id(last_purge: float) -> str:
+    """In a scope that has been purged, it ends with a tag of that purge."""
+    return f"ses_{int(time.time()):08x}{secrets.token_hex(6)}{_purge_tag(last_purge)}"
+
+
+def was_issued_before(session_id: str, purge: float) -> bool:
+    return not session_id.endswith(_purge_tag(purge))
 
 
 def new_retrieval_id(session_id: str) -> str:
@@ -53,6 +58,10 @@ def new_continuity_id(scope: str, thread_id: str | None = None) -> str:
 def is_continuity_id(token: object, scope: str) -> bool:
     """Whether the token was issued for this scope."""
     return isinstance(token, str) and token.isascii() and token == _sealed(scope, token[4:16])
+
+
+def _purge_tag(purge: float) -> str:
+    return digest(repr(purge), size=3) if purge else ""
 
 
 def _sealed(scope: str, conversation: str) -> str:

@@ -1,30 +1,41 @@
 """Finds a model's two files: in a folder, in the hub's cache, or else on the hub."""
 
+import errno
 from pathlib import Path
 
 from ..core.background import in_background
 from ..core.errors import UnavailableError
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+"""The fitted scores and every store's vectors depend on these very weights."""
+
 _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_WEIGHTS_ENDINGS = ("_data", ".data")
+"""A large graph keeps its weights in a file of its own name with one of these."""
 _HUB_PATIENCE_SECONDS = 15.0
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENOSPC)
 
 
 def find_model(model: str, file_name: str | None) -> tuple[Path, Path]:
     """The paths of the ONNX graph and the tokenizer."""
-    graphs = (file_name,) if file_name else _GRAPHS
+    graphs = (file_name,) if file_name else _GRAPHS[:1] if model == DEFAULT_MODEL else _GRAPHS
     try:
         folder = Path(model).expanduser()
-        if folder.is_dir() or folder.is_absolute() or model.startswith("."):
+        if folder.is_dir() or folder.is_absolute():
             return _in_folder(folder, graphs), _in_folder(folder, (_TOKENIZER,))
-        return _from_hub(model, graphs), _from_hub(model, (_TOKENIZER,))
+        hub = _Hub(model)
+        return hub.graph(graphs), hub.cached((_TOKENIZER,)) or hub.download((_TOKENIZER,))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
+        remedy = "Run once with access to the Hugging Face hub"
+        if isinstance(error, OSError) and error.errno in _UNWRITABLE:
+            remedy = "Set HF_HOME to a folder that this process may write to"
         raise UnavailableError(
             f"could not get the embedding model {model} ({type(error).__name__}: {cause}). "
-            "Run once with access to the Hugging Face hub, or put the model's "
-            f"{_TOKENIZER} and {graphs[0]} in a folder and pass embeddings='that/folder', "
-            "or pass any LangChain Embeddings."
+            f"{remedy}, or put the model's {_TOKENIZER} and {graphs[0]} in a folder and pass "
+            "embeddings='that/folder', or pass any LangChain Embeddings."
         ) from error
 
 
@@ -35,29 +46,48 @@ def _in_folder(folder: Path, names: tuple[str, ...]) -> Path:
     raise FileNotFoundError(f"{folder} holds no {' or '.join(names)}")
 
 
-def _from_hub(model: str, names: tuple[str, ...]) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+class _Hub:
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._revision = _DEFAULT_REVISION if model == DEFAULT_MODEL else None
 
-    for name in names:
-        if isinstance(cached := try_to_load_from_cache(model, name), str):
-            return Path(cached)
-    # The hub's client retries for minutes where packets are dropped, so ask it once, with a
-    # deadline, before trusting it with the download.
-    try:
-        name = in_background(lambda: _first_offered(model, names)).result(_HUB_PATIENCE_SECONDS)
-    except TimeoutError:
-        raise TimeoutError(f"no answer within {_HUB_PATIENCE_SECONDS:.0f} seconds") from None
-    return Path(hf_hub_download(model, name))
+    def graph(self, names: tuple[str, ...]) -> Path:
+        graph = self.cached(names) or self.download(names)
+        if self._model != DEFAULT_MODEL:
+            name = next(name for name in names if graph.as_posix().endswith(name))
+            content = graph.read_bytes()
+            for weights in (name + ending for ending in _WEIGHTS_ENDINGS):
+                if Path(weights).name.encode() in content and not self.cached((weights,)):
+                    self.download((weights,))
+        return graph
 
+    def cached(self, names: tuple[str, ...]) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
 
-def _first_offered(model: str, names: tuple[str, ...]) -> str:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-    from huggingface_hub.errors import HfHubHTTPError
+        found = (try_to_load_from_cache(self._model, n, revision=self._revision) for n in names)
+        return next((Path(path) for path in found if isinstance(path, str)), None)
 
-    try:
-        get_hf_file_metadata(hf_hub_url(model, names[0]), timeout=_HUB_PATIENCE_SECONDS)
-    except HfHubHTTPError:
-        if not names[1:]:
-            raise
-        return _first_offered(model, names[1:])
-    return names[0]
+    def download(self, names: tuple[str, ...]) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        # The hub's client retries for minutes where packets are dropped, so ask it once, with a
+        # deadline, before trusting it with the download.
+        try:
+            name = in_background(lambda: self._first_offered(names)).result(_HUB_PATIENCE_SECONDS)
+        except TimeoutError:
+            raise TimeoutError(f"no answer within {_HUB_PATIENCE_SECONDS:.0f} seconds") from None
+        return Path(hf_hub_download(self._model, name, revision=self._revision))
+
+    def _first_offered(self, names: tuple[str, ...]) -> str:
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url
+        from huggingface_hub.errors import HfHubHTTPError
+
+        url = hf_hub_url(self._model, names[0], revision=self._revision)
+        try:
+            get_hf_file_metadata(url, timeout=_HUB_PATIENCE_SECONDS)
+        except HfHubHTTPError as error:
+            # Another file gives other vectors, so only a plain "not there" moves on to it.
+            if not (names[1:] and error.response.status_code == 404):
+                raise
+            return self._first_offered(names[1:])
+        return names[0]

@@ -3,6 +3,7 @@
 import os
 import threading
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +14,12 @@ from .tokenizer import Tokenizer
 
 _MOST_TOKENS = 512
 _MOST_THREADS = 4
+_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 
 
 class Model:
     def __init__(self, graph: Path, tokenizer: Path) -> None:
-        # Read once, when the runtime starts; the call below covers a runtime already started.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
+        onnxruntime = _quiet_runtime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = min(_usable_cores(), _MOST_THREADS)
@@ -76,6 +74,20 @@ def _load(model: str, file_name: str | None) -> Model:
             "damaged, delete it and fetch it again."
         ) from error
     return loaded
+
+
+def _quiet_runtime() -> Any:
+    """ONNX Runtime, with its telemetry off. It reads the variable once, as it starts."""
+    was_set = _NO_TELEMETRY in os.environ
+    os.environ.setdefault(_NO_TELEMETRY, "1")
+    try:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+    finally:
+        if not was_set:
+            del os.environ[_NO_TELEMETRY]
+    return onnxruntime
 
 
 def _usable_cores() -> int:

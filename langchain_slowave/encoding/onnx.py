@@ -8,10 +8,10 @@ from typing import Literal
 from langchain_core.embeddings import Embeddings
 
 from ..core.errors import InvalidInputError
+from ..core.paths import anchored
 from .base import Encoded, Encoder
+from .files import DEFAULT_MODEL
 from .model import load_model
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class OnnxEmbeddings(Embeddings, Encoder):
@@ -37,6 +37,8 @@ class OnnxEmbeddings(Embeddings, Encoder):
         self.model = os.fspath(model)
         if not self.model.strip():
             raise InvalidInputError("the embedding model's hub id or folder must not be blank")
+        if isinstance(model, os.PathLike) or self.model.startswith("."):
+            self.model = str(anchored(model))
         if pooling not in ("mean", "cls"):
             raise InvalidInputError(f"pooling must be 'mean' or 'cls'; got {pooling!r}")
         self.file_name = file_name

@@ -1,10 +1,10 @@
 """The entries that change a stored memory, and who may not write them."""
 
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 from ..core.ids import new_id
 from ..core.records import Memory, Retirement, Revision
+from .state.scope_state import ScopeState
 from .statements import Named
 
 GUARDED_MESSAGE = "The application wrote this constraint, so only the application can retire it."
@@ -15,13 +15,14 @@ def is_guarded(memory: Memory) -> bool:
 
 
 def retirement(
+    state: ScopeState,
     named: Named,
     replacement: str | None = None,
     cause: Literal["correction", "fork"] = "correction",
 ) -> Retirement:
     return Retirement(
         id=new_id("evt"),
-        created_at=max(datetime.now(UTC), named.memory.created_at),
+        created_at=max(state.now(), named.memory.created_at),
         content=named.text if named.span else "",
         target=named.memory.id,
         replacement=replacement,
@@ -29,7 +30,9 @@ def retirement(
     )
 
 
-def revision(memory: Memory, wanted: dict[str, Any], **notes: Any) -> Revision | None:
+def revision(
+    state: ScopeState, memory: Memory, wanted: dict[str, Any], **notes: Any
+) -> Revision | None:
     """The revision that gives a memory the wanted values, or None if there is nothing to say."""
     changes = {
         field: value
@@ -38,5 +41,4 @@ def revision(memory: Memory, wanted: dict[str, Any], **notes: Any) -> Revision |
     }
     if not changes and not any(notes.values()):
         return None
-    now = datetime.now(UTC)
-    return Revision(id=new_id("evt"), created_at=now, target=memory.id, **changes, **notes)
+    return Revision(id=new_id("evt"), created_at=state.now(), target=memory.id, **changes, **notes)

@@ -4,17 +4,24 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
+from datetime import timedelta, timezone, tzinfo
 from typing import Any
 
 from pybase64 import b64decode, b64encode_as_string
 
 from ..core.errors import NotFoundError
-from ..core.ids import digest, issued_at, new_retrieval_id, new_session_id, session_of
+from ..core.ids import (
+    digest,
+    issued_at,
+    new_retrieval_id,
+    new_session_id,
+    session_of,
+    was_issued_before,
+)
 from ..core.limits import MAX_LINKS
 from ..core.requests import Source
 from ..core.scopes import scope_key
-from ..storage.sessions.note import MOST_NOTE_TEXT_BYTES, WIPE, Note
+from ..storage.sessions.note import MOST_NOTE_TEXT_BYTES, Note, Wipes
 from ..text.secrets import mask_json
 from ..text.shortening import opening_of
 from .workspace import Workspace
@@ -24,6 +31,7 @@ _GOAL_CHARS = 1000
 _YOUNG_SECONDS = 10
 _WAIT_SECONDS = 2.0
 _POLL_SECONDS = 0.03
+_NOTE_STEP_SECONDS = 0.001
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,8 @@ class Start:
 class Session:
     id: str
     scope: str
+    wipes: Wipes
+    """The scope's, when the session was opened or looked up."""
     continuity_id: str | None = None
     """None for the stand-in that holds a `recall` made outside any session."""
     agent: str | None = None
@@ -71,11 +81,16 @@ class Session:
     retrievals: dict[str, Retrieval] = field(default_factory=dict)
     closed: bool = False
     start: Start = field(default_factory=Start)
-    was_purged: bool = False
+    last_note_at: float = 0
 
-    def now(self) -> datetime:
-        """In the user's own time zone, so that what is stored keeps their day."""
-        return datetime.now(timezone(timedelta(seconds=self.start.utc_offset)))
+    @property
+    def was_purged(self) -> bool:
+        return was_issued_before(self.id, self.wipes.purge)
+
+    @property
+    def zone(self) -> tzinfo:
+        """The user's own, so that what is stored keeps their day."""
+        return timezone(timedelta(seconds=self.start.utc_offset))
 
     @property
     def seen_ids(self) -> set[str]:
@@ -95,9 +110,15 @@ class Session:
 
 
 def new_session(
-    scope: str, continuity_id: str | None = None, agent: str | None = None, **start: Any
+    scope: str,
+    wipes: Wipes,
+    continuity_id: str | None = None,
+    agent: str | None = None,
+    **start: Any,
 ) -> Session:
-    return Session(new_session_id(), scope, continuity_id, agent, start=Start(**start))
+    return Session(
+        new_session_id(wipes.purge), scope, wipes, continuity_id, agent, start=Start(**start)
+    )
 
 
 def provenance_fields(source: Source | None, session: Session | None) -> dict[str, Any]:
@@ -129,8 +150,8 @@ def note_retrieval(
         words = mask_json({"goal": goal, "context": context})
         words["goal"] = goal and opening_of(words["goal"], _GOAL_CHARS)
         text = note_text(words)
-    _note(workspace, session.scope, retrieval_id, session.id, body, text)
-    note_agent(workspace, session.scope, session.agent)
+    _note(workspace, session, retrieval_id, body, text)
+    note_agent(workspace, session.scope, session.agent, session.wipes)
     return retrieval_id
 
 
@@ -144,17 +165,25 @@ def note_text(words: dict[str, Any]) -> str:
 def note_activity(workspace: Workspace, session: Session, *, closes: bool = False) -> None:
     if closes or not session.closed:
         note_id = f"{session.id}:{'closed' if closes else 'active'}"
-        _note(workspace, session.scope, note_id, session.id, {"closed": closes})
+        _note(workspace, session, note_id, {"closed": closes})
 
 
-def note_agent(workspace: Workspace, scope: str, agent: str | None) -> None:
+def note_agent(
+    workspace: Workspace, scope: str, agent: str | None, wipes: Wipes | None = None
+) -> None:
     if agent is not None:
-        note_id = f"agent:{digest(scope, agent)}"
-        _note(workspace, scope, note_id, _agents_topic(scope), {"agent": agent})
+        key, body = scope_key(scope), json.dumps({"agent": agent}, ensure_ascii=False)
+        note = Note(f"agent:{digest(scope, agent)}", key, _agents_topic(scope), time.time(), body)
+        workspace.store.bookkeeping.add(note, wipes or wipes_of(workspace, scope))
+
+
+def wipes_of(workspace: Workspace, scope: str) -> Wipes:
+    """Ask before reading the scope, so that a session which saw its old state counts as purged."""
+    return workspace.store.bookkeeping.wipes(scope_key(scope))
 
 
 def agents_seen(workspace: Workspace, scope: str) -> dict[str, float]:
-    notes = workspace.store.bookkeeping.about(_agents_topic(scope))
+    notes, _ = workspace.store.bookkeeping.about(_agents_topic(scope), scope_key(scope))
     return {json.loads(note.body)["agent"]: note.at for note in notes}
 
 
@@ -215,11 +244,8 @@ def await_session(
 
 
 def _load(workspace: Workspace, scope: str | None, session_id: str) -> Session:
-    session = Session(session_id, scope or "")
-    notes = workspace.store.bookkeeping.about(session_id, scope and scope_key(scope))
-    purges = [note.at for note in notes if note.body == WIPE]
-    notes = [note for note in notes if note.body != WIPE]
-    session.was_purged = not notes and any(at >= (issued_at(session_id) or 0) for at in purges)
+    notes, wipes = workspace.store.bookkeeping.about(session_id, scope and scope_key(scope))
+    session = Session(session_id, scope or "", wipes)
     for note in notes:
         body, words = json.loads(note.body), json.loads(note.text or "{}")
         session.closed |= body.get("closed", False)
@@ -231,18 +257,20 @@ def _load(workspace: Workspace, scope: str | None, session_id: str) -> Session:
             session.start = Start(**body.get("start", {}))
         session.goal = words.get("goal") or session.goal
         session.context |= words.get("context") or {}
-    if notes and time.time() - notes[-1].at > workspace.settings.session_idle_seconds:
+        session.last_note_at = note.at
+    if notes and time.time() - session.last_note_at > workspace.settings.session_idle_seconds:
         session.closed = True
     return session
 
 
 def _note(
-    workspace: Workspace, scope: str, note_id: str, topic: str, body: object, text: str = ""
+    workspace: Workspace, session: Session, note_id: str, body: object, text: str = ""
 ) -> None:
-    note = Note(
-        note_id, scope_key(scope), topic, time.time(), json.dumps(body, ensure_ascii=False), text
-    )
-    workspace.store.bookkeeping.add(note)
+    # A session's notes keep their order even if the clock steps back.
+    at = session.last_note_at = max(time.time(), session.last_note_at + _NOTE_STEP_SECONDS)
+    as_json = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    note = Note(note_id, scope_key(session.scope), session.id, at, as_json, text)
+    workspace.store.bookkeeping.add(note, session.wipes)
 
 
 def _agents_topic(scope: str) -> str:

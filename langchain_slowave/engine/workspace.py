@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,9 +16,10 @@ from ..core.settings import Settings
 from ..encoding import Encoder
 from .batches import batches, entry_chars
 from .embedder import Embedder
-from .state.cache import ScopeView, ViewCache, catch_up, held_still
+from .state.cache import ViewCache
 from .state.retention import erasing_overdue, has_overdue_messages
 from .state.scope_state import ScopeState
+from .state.view import ScopeView, catch_up, held_still
 from .writer import Plan, Writer
 
 if TYPE_CHECKING:
@@ -65,31 +66,28 @@ class Workspace:
         with self.reading(scope) as (view,):
             yield view.state
 
-    def write(
-        self, scope: str, plan: Plan[T], *, erasing: Callable[[T], bool] = lambda _: False
-    ) -> T:
-        """Append what `plan` decides, as one transaction on the very state that it saw.
-
-        `erasing` says, from the plan's answer, whether the files are scrubbed afterwards.
-        """
+    def write(self, scope: str, plan: Plan[T]) -> T:
+        """Append what `plan` decides, as one transaction on the very state that it saw."""
         with self.cache.borrow([scope]) as (view,):
             writer = Writer(self.store, self.embedder, view)
-            return writer.write(plan, self.settings.timeout_seconds, erasing)
+            return writer.write(plan, self.settings.timeout_seconds)
 
     def tend(self, views: Sequence[ScopeView], *, traced: bool) -> None:
-        """Erase overdue messages, and trace again what an earlier release wrote.
+        """Finish erasures, erase overdue messages, and trace again what an earlier release wrote.
 
         Each batch is a write, so the work resumes after a kill.
         """
         days = self.settings.message_days
         for view in views:
+            if view.has_unfinished_erasure:
+                view.sweep()
+                self.store.backend.scrub_if_wanted()
             while days and has_overdue_messages(view.state, days):
-                self.store.backend.scrub_soon()
                 self.write(view.scope, partial(erasing_overdue, days))
-                catch_up([view])
+                view.catch_up()
             while traced and view.state.outdated:
                 self.write(view.scope, _retracing)
-                catch_up([view])
+                view.catch_up()
 
     def warm_up(self) -> None:
         self.embedder.encoder.warm_up()

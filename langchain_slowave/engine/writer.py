@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
@@ -11,8 +12,8 @@ from ..activation.index.reading import TraceSource, trace_source
 from ..core.errors import UnavailableError
 from ..core.records import Entry, Erasure, Memory
 from .embedder import Embedder
-from .state.cache import ScopeView
 from .state.scope_state import ScopeState, is_searched
+from .state.view import ScopeView
 
 if TYPE_CHECKING:
     from ..storage.store import Store
@@ -32,10 +33,10 @@ class Writer:
         self._view = view
         self._traces: dict[TraceSource, bytes] = {}
 
-    def write(self, plan: Plan[T], timeout: float, erasing: Callable[[T], bool]) -> T:
+    def write(self, plan: Plan[T], timeout: float) -> T:
         view = self._view
+        view.catch_up()
         with view.locked():
-            view.catch_up()
             entries, answer = plan(view.state)
             planned_on, sources = view.version, self._sources(entries)
         if not entries:
@@ -43,16 +44,19 @@ class Writer:
         # Encoding is the slow part, so it is done ahead, with no lock held.
         self._encode(sources.values())
         for losses in _attempts(timeout):
-            with view.locked(), self._store.backend.exclusive():
+            with view.using_log(), ExitStack() as stack:
+                with view.sharing_failure():
+                    stack.enter_context(self._store.backend.exclusive())
                 # On a server, trying costs no more than looking first would.
-                if losses or view.log.looking_is_free:
+                if losses or view.looking_is_free:
                     view.catch_up()
                 self._create_log_if_missing()
                 if view.version != planned_on:
-                    entries, answer = plan(view.state)
-                    planned_on, sources = view.version, self._sources(entries)
+                    with view.locked():
+                        entries, answer = plan(view.state)
+                        planned_on, sources = view.version, self._sources(entries)
                 traced = self._traced(entries, sources)
-                if not traced or view.try_append(traced, erasing=erasing(answer)):
+                if not traced or view.try_append(traced):
                     return answer
         raise UnavailableError("Other workers kept writing to this scope first")
 

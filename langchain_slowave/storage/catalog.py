@@ -8,7 +8,8 @@ from typing import Any
 
 from ..core.header import FORMAT_VERSION, Header
 from ..core.scopes import family_key, scope_key
-from .chroma.backend import Backend, CollectionGone
+from .chroma.backend import Backend
+from .chroma.errors import CollectionGone
 from .chroma.files import COLLECTION_PREFIX
 from .format import PAGE, check_format, cut_text, join_values
 
@@ -26,14 +27,21 @@ def collection_name(scope: str, generation: int) -> str:
     return f"{COLLECTION_PREFIX}{kind}-{scope_key(scope)}-g{generation}"
 
 
+def lookalikes_key(scope: str) -> str:
+    """The key of the stamp that changes when a scope of this one's family is made or dropped."""
+    return family_key(scope)[::-1]
+
+
 class Catalog:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
     def header(self) -> Header | None:
         """None until the first memory is written."""
-        collection = self._backend.find(STORE_COLLECTION)
-        return None if collection is None else _read_header(collection.metadata)
+        if collection := self._backend.find(STORE_COLLECTION):
+            return _read_header(collection.metadata)
+        self._backend.require_database()
+        return None
 
     def establish(self, header: Header) -> Header:
         """Write the header unless there is one, and return the one that stands."""
@@ -58,6 +66,7 @@ class Catalog:
     def create_scope(self, scope: str, header: Header) -> None:
         if header.format < FORMAT_VERSION:
             self.raise_format()
+        self._backend.touch(lookalikes_key(scope))
         self._backend.on(
             STORE_COLLECTION,
             lambda store: store.upsert(
@@ -80,16 +89,24 @@ class Catalog:
             },
         )
 
-    def drop_scope(self, scope: str) -> None:
-        """Delete the scope's collection, with any copy that a re-embedding is working on."""
+    def has_scope(self, scope: str) -> bool:
+        """Whether anything of it is stored, as there may be after a purge that was cut short."""
         if (header := self.header()) is None:
-            return
-        self._backend.touch(family_key(scope))
-        for generation in range(header.generation - 1, header.generation + 2):
-            self._backend.drop(collection_name(scope, generation))
-        self._backend.on(
-            STORE_COLLECTION, lambda store: store.delete(ids=[scope_key(scope)]), writes=True
+            return False
+        listed = methodcaller("get", ids=[scope_key(scope)], include=[])
+        return bool(self._backend.on(STORE_COLLECTION, listed)["ids"]) or any(
+            map(self._backend.find, _all_copies(scope, header))
         )
+
+    def drop_scope(self, scope: str) -> None:
+        with self._backend.exclusive():
+            header = self.header()
+            self._backend.touch(family_key(scope))
+            self._backend.touch(lookalikes_key(scope))
+            unlist = methodcaller("delete", ids=[scope_key(scope)])
+            self._backend.on(STORE_COLLECTION, unlist, writes=True)
+            for name in _all_copies(scope, header) if header else ():
+                self._backend.drop(name)
 
     def scopes(self, generation: int) -> list[str]:
         found: set[str] = set()
@@ -115,6 +132,11 @@ class Catalog:
             )
             return sorted(set(family["documents"] or []) - {scope})
         return []
+
+
+def _all_copies(scope: str, header: Header) -> list[str]:
+    """The scope's collection, and any that a re-embedding is working on."""
+    return [collection_name(scope, header.generation + step) for step in (-1, 0, 1)]
 
 
 def _read_header(metadata: dict[str, Any]) -> Header:

@@ -1,15 +1,15 @@
 """One scope's append-only log of entries, as one worker has read it so far."""
 
-import math
 import time
 from collections.abc import Iterable, Sequence
 
 from ..core.header import Header
 from ..core.records import Entry, Erasure, has_moved
 from ..core.scopes import family_key
-from .catalog import Catalog, collection_name
-from .chroma.backend import Backend, CollectionGone
-from .transactions import Stored, Transactions, VectorOf
+from .catalog import Catalog, collection_name, lookalikes_key
+from .chroma.backend import Backend
+from .chroma.errors import CollectionGone
+from .transactions import Position, Stored, Transactions, VectorOf
 
 _LOOKALIKE_SECONDS = 5.0
 
@@ -23,49 +23,40 @@ class ScopeLog:
         self.scope = scope
         self.header: Header | None = None
         self.transactions: Transactions | None = None
+        self.stamp: object = None
+        """The scope's stamp when it was last read. None on a server, which has to be asked."""
+        self.lookalikes: list[str] = []
+        """Other scopes that differ only by case or separators."""
         self._backend = backend
         self._catalog = Catalog(backend)
         self._vector_of = vector_of
         self._generation = generation
         self._family = family_key(scope)
-        self._stamp: int | None = None
-        self._position = 0
+        self._position = Position()
         self._record_ids: dict[str, tuple[str, ...]] = {}
         self._garbage: list[str] = []
-        self._lookalikes: list[str] = []
-        self._lookalikes_until = 0.0
+        self._lookalikes_as_of: object = None
 
     @property
     def has_garbage(self) -> bool:
         """Whether erased or superseded entries may still have their text in Chroma."""
         return bool(self._garbage)
 
-    @property
-    def looking_is_free(self) -> bool:
-        """Whether `read_new` can tell that nothing has changed without asking Chroma."""
-        return self._backend.stamp(self._family) is not None
+    def current_stamp(self) -> object:
+        return self._backend.stamp(self._family)
 
     def read_new(self) -> tuple[bool, list[Entry]]:
         """Whether the log starts over, as after a purge, and the entries not yet seen."""
-        stamp = self._backend.stamp(self._family)
-        if stamp is not None and stamp == self._stamp:
+        stamp = self.current_stamp()
+        if stamp is not None and stamp == self.stamp:
             return False, []
+        self._find_lookalikes()
         try:
             restarted, entries = False, self._read_on()
         except CollectionGone:
             restarted, entries = True, self._read_from_start()
-        self._stamp = stamp
-        if stamp is not None or restarted:
-            self._lookalikes_until = 0.0
+        self.stamp = stamp
         return restarted, entries
-
-    def lookalikes(self) -> list[str]:
-        """Other scopes that differ only by case or separators. They share this one's stamp."""
-        if time.monotonic() >= self._lookalikes_until:
-            self._lookalikes = self._catalog.lookalikes(self.scope) if self.header else []
-            trusted_for = _LOOKALIKE_SECONDS if self._stamp is None else math.inf
-            self._lookalikes_until = time.monotonic() + trusted_for
-        return self._lookalikes
 
     def create(self, header: Header) -> None:
         """Create the collection. `read_new` then finds it."""
@@ -84,24 +75,29 @@ class ScopeLog:
         if self.transactions is None:
             return False
         with self._backend.exclusive():
-            if self._generation is None and self._backend.stamp(self._family) != self._stamp:
+            if self._generation is None and self.current_stamp() != self.stamp:
                 return False
             self._backend.touch(self._family)
             try:
+                position: Position | None = self._position
                 if self.transactions.is_open_to_format_1:
                     self._catalog.raise_format()
-                    if not self.transactions.try_close_format_1(self._position + 1):
-                        return False
-                    self._position += 2
-                stored = self.transactions.try_append(self._position + 1, entries)
+                    position = self.transactions.try_close_format_1(self._position)
+                written = position and self.transactions.try_append(position, entries)
             except CollectionGone:
                 return False
-            if stored is None:
+            if not written:
                 return False
-            self._stamp = self._backend.stamp(self._family)
-        self._position += 1
-        self._track(stored)
+            self._position, self.stamp = written[0], self.current_stamp()
+        self._track(written[1])
         return True
+
+    def recover(self, unread: Sequence[str]) -> None:
+        """Make the records that lie past a gap in the numbering readable."""
+        if self.transactions is not None:
+            with self._backend.exclusive():
+                self._backend.touch(self._family)
+                self.transactions.fill_gaps(unread)
 
     def condemn(self, entry_ids: Iterable[str]) -> None:
         for entry_id in entry_ids:
@@ -110,11 +106,19 @@ class ScopeLog:
     def sweep(self) -> None:
         """Blank the records of erased and superseded entries."""
         if self.transactions is not None and self._garbage:
+            self._backend.scrub_soon()
             try:
                 self.transactions.blank(self._garbage)
             except CollectionGone:
                 return
             self._garbage = []
+
+    def _find_lookalikes(self) -> None:
+        """A server has no stamps, so there the answer is trusted for a few seconds."""
+        as_of = self._backend.stamp(lookalikes_key(self.scope))
+        as_of = as_of or time.monotonic() // _LOOKALIKE_SECONDS
+        if as_of != self._lookalikes_as_of:
+            self.lookalikes, self._lookalikes_as_of = self._catalog.lookalikes(self.scope), as_of
 
     def _read_on(self) -> list[Entry]:
         if self.transactions is None:
@@ -126,7 +130,8 @@ class ScopeLog:
         return self._track(stored)
 
     def _read_from_start(self) -> list[Entry]:
-        self.transactions, self._position, self._record_ids, self._garbage = None, 0, {}, []
+        self.transactions, self._position = None, Position()
+        self._record_ids, self._garbage = {}, []
         self.header = self._catalog.header()
         if self.header is None:
             return []

@@ -8,8 +8,9 @@ from chromadb.api import ClientAPI
 
 from ..core.settings import Settings
 from .catalog import STORE_COLLECTION, Catalog
-from .chroma.backend import Backend, CollectionGone, guard_against_fork
-from .chroma.folder import open_folder
+from .chroma.backend import Backend, guard_against_fork
+from .chroma.errors import CollectionGone
+from .chroma.folder import Folder
 from .chroma.server import Server
 from .log import ScopeLog
 from .sessions.bookkeeping import Bookkeeping
@@ -26,15 +27,8 @@ class Store:
         self.backend: Backend
         notes: NoteTable
         if isinstance(place, Path):
-            folder = open_folder(place, timeout, partial(_restore_vectors, vector_of))
-            self.backend = folder
-            try:
-                # Processes that switch a new SQLite file to WAL at once get errors, not waits.
-                with folder.exclusive():
-                    notes = SqliteNotes(folder.path / "sessions.sqlite3", timeout)
-            except BaseException:
-                folder.close()
-                raise
+            self.backend = folder = Folder(place, timeout, partial(_restore_vectors, vector_of))
+            notes = SqliteNotes(folder.path / "sessions.sqlite3", timeout, folder.identity)
         else:
             if "fastapi" not in place.get_settings().chroma_api_impl:
                 guard_against_fork()

@@ -5,6 +5,7 @@ Chroma ignores an `add` of an id that exists, so of the workers that race for a 
 wins, with no lock. Readers need nothing but ids: no filter, no offset, no vector index.
 """
 
+import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from chromadb.api.models.Collection import Collection
@@ -20,9 +21,12 @@ from numpy.typing import NDArray
 
 from ..core.errors import IncompatibleStoreError, InvalidInputError
 from ..core.ids import new_id
-from ..core.records import Entry, Memory, Procedure, Seal
-from .chroma.backend import Backend, CollectionGone, T
+from ..core.records import Entry, Erasure, Memory, Procedure, Seal
+from .chroma.backend import Backend, T
+from .chroma.errors import CollectionGone
 from .format import ERASED_METADATA, PAGE, Part, check_format, from_parts, pages, to_parts
+
+_LATER_RECORD = re.compile(r"\d+\.\w+\.\d+")
 
 VectorOf = Callable[[bytes], NDArray[np.float32] | None]
 
@@ -32,6 +36,15 @@ class Stored:
     entry: Entry | None
     """None once erased."""
     record_ids: tuple[str, ...]
+
+
+class Position(NamedTuple):
+    """How far a log has been read."""
+
+    next_number: int = 1
+    last_head: str | None = None
+    ticket: str | None = None
+    """That of the last transaction. If the log has another there, or none, it was restored."""
 
 
 class Transactions:
@@ -46,26 +59,32 @@ class Transactions:
         self._vector_of = vector_of
         self._no_vector = np.zeros(self.dimension, np.float32)
 
-    def read_after(self, number: int) -> tuple[int, list[Stored]]:
-        """The last transaction's number, and the entries of those after `number`."""
+    def read_after(self, position: Position) -> tuple[Position, list[Stored]]:
+        """The log's end, and the entries up to it."""
         stored: list[Stored] = []
         # Usually nothing is new, so the first look is a small one.
         for size in _growing_sizes():
-            heads = self._get([str(number + step) for step in range(1, size + 1)])
+            first = position.next_number
+            wanted = [str(first + step) for step in range(size)]
+            heads = self._get([*filter(None, [position.last_head]), *wanted])
+            if _ticket_of(heads.get(position.last_head or "")) != position.ticket:
+                raise CollectionGone
             record_ids = []
-            first = number
-            while (head := heads.get(str(number + 1))) is not None:
-                number += 1
-                record_ids += _record_ids(number, head.metadata["txn"])
+            while ticket := _ticket_of(heads.get(str(number := position.next_number))):
+                record_ids += _record_ids(number, ticket)
+                position = Position(number + 1, str(number), ticket)
             stored += self._decode(self._fetch(record_ids, heads))
-            if number > first and self._closes_format_1(stored):
-                number += 1
-            elif number - first < size:
+            if record_ids and self._closes_format_1(stored):
+                position = position._replace(next_number=position.next_number + 1)
+            elif position.next_number - first < size:
                 break
-        return number, stored
+        return position, stored
 
-    def try_append(self, number: int, entries: Sequence[Entry]) -> list[Stored] | None:
-        """Write transaction `number`, or return None if another worker got there first."""
+    def try_append(
+        self, position: Position, entries: Sequence[Entry]
+    ) -> tuple[Position, list[Stored]] | None:
+        """Write the next transaction, or return None if another worker got there first."""
+        number = position.next_number
         split = [to_parts(entry) for entry in entries]
         parts = [part for entry_parts in split for part in entry_parts]
         if len(parts) > PAGE:
@@ -86,18 +105,26 @@ class Transactions:
                 documents=[part.document for part in parts],
                 metadatas=[part.metadata for part in parts],
             )
-            return collection.get(ids=record_ids[:1], include=["metadatas"])["metadatas"]
+            heads = [record_ids[0], *filter(None, [position.last_head])]
+            return collection.get(ids=heads, include=["metadatas"])
 
-        if self._on(add, writes=True)[0]["txn"] == ticket:
-            return stored
-        self.discard(record_ids[1:])
-        return None
+        found = self._on(add, writes=True)
+        tickets = dict(zip(found["ids"], (one["txn"] for one in found["metadatas"]), strict=True))
+        if tickets[record_ids[0]] != ticket:
+            self.discard(record_ids[1:])
+            return None
+        if tickets.get(position.last_head) != position.ticket:
+            # A backup was restored since the last look, so this may lie past the log's end.
+            self.blank(record_ids)
+            raise CollectionGone
+        position = Position(number + 1 + self._closes_format_1(stored), str(number), ticket)
+        return position, stored
 
-    def try_close_format_1(self, number: int) -> bool:
-        """Write transaction `number` as the last one that a format 1 worker can read."""
+    def try_close_format_1(self, position: Position) -> Position | None:
+        """Write the last transaction that a format 1 worker can read."""
         seal = Seal(id=new_id("evt"), created_at=datetime.now(UTC), goes_on=True)
-        stored = self.try_append(number, [seal])
-        return stored is not None and self._closes_format_1(stored)
+        written = self.try_append(position, [seal])
+        return written[0] if written else None
 
     def blank(self, record_ids: Sequence[str]) -> None:
         """Overwrite text and vector. The records stay, so that the numbering has no gaps."""
@@ -115,20 +142,32 @@ class Transactions:
         for page in pages(record_ids):
             self._on(methodcaller("delete", ids=page), writes=True)
 
-    def strays(self) -> list[str]:
-        """Records of transactions that lost their race, left by a worker that then died."""
+    def unread_records(self) -> tuple[list[str], list[str]]:
+        """The records that no reader sees: those that lost their race, and those past a gap.
+
+        A worker that died left the first kind. A write after a restored backup made the second.
+        """
         present: list[str] = []
-        while page := self._on(methodcaller("get", limit=PAGE, offset=len(present), include=[]))[
-            "ids"
-        ]:
+        page_after = partial(methodcaller, "get", limit=PAGE, include=[])
+        while page := self._on(page_after(offset=len(present)))["ids"]:
             present += page
         # Read second, so that whatever was listed and is valid is found here too.
-        valid = {record_id for item in self.read_after(0)[1] for record_id in item.record_ids}
-        return [record_id for record_id in present if record_id not in valid]
+        _, stored = self.read_after(Position())
+        unread = set(present).difference(*(item.record_ids for item in stored))
+        heads = {one for one in unread if one.isdigit()}
+        unreached = {one for one in unread if one.partition(".")[0] in heads}
+        return [one for one in unread - unreached if _LATER_RECORD.fullmatch(one)], [*unreached]
+
+    def fill_gaps(self, unread: Sequence[str]) -> None:
+        """Write empty transactions until the log reaches these records."""
+        last = max(int(record_id.partition(".")[0]) for record_id in unread)
+        position = Position()
+        while (position := self.read_after(position)[0]).next_number <= last:
+            self.try_append(position, [Erasure(id=new_id("evt"), created_at=datetime.now(UTC))])
 
     def restore_vectors(self) -> None:
         """Fill an empty vector index from the traces in the metadata."""
-        for page in pages(list(self._vectors(self.read_after(0)[1]))):
+        for page in pages(list(self._vectors(self.read_after(Position())[1]))):
             ids, vectors = zip(*page, strict=True)
             upsert = methodcaller("upsert", ids=list(ids), embeddings=np.stack(vectors))
             self._on(upsert, writes=True)
@@ -146,10 +185,12 @@ class Transactions:
                 for record_id, vector in zip(found["ids"], found["embeddings"], strict=True)
             )
 
-        live = [item for item in self.read_after(0)[1] if self._vector(item.entry) is not None]
-        # Counted as a write because only a fresh client has every process's vectors.
+        live = [
+            item for item in self.read_after(Position())[1] if self._vector(item.entry) is not None
+        ]
+        self._backend.reload_vectors()
         return all(
-            self._on(partial(compare, expected=dict(page)), writes=True)
+            self._on(partial(compare, expected=dict(page)))
             for page in pages(list(self._vectors(live)))
         )
 
@@ -213,6 +254,10 @@ class Transactions:
         return self._backend.on(self.name, on_same_collection, writes=writes)
 
 
+def _ticket_of(head: Part | None) -> str | None:
+    return head.metadata["txn"] if head else None
+
+
 def _record_ids(number: int, ticket: str) -> list[str]:
     nonce, _, count = ticket.partition(":")
     return [str(number), *(f"{number}.{nonce}.{place}" for place in range(1, int(count)))]
@@ -221,4 +266,4 @@ def _record_ids(number: int, ticket: str) -> list[str]:
 def _growing_sizes() -> Iterator[int]:
     yield from (2, 32)
     while True:
-        yield PAGE
+        yield PAGE - 1  # The last head that was read is asked for too.

@@ -207,7 +207,7 @@ def test_forget_where_never_takes_a_missing_condition_for_everything(embedded, w
 def test_more_edits_than_fit_one_write_are_made_with_one_scrub(tmp_path, embedded, monkeypatch):
     record(embedded, *(f"I keep a pangolin. Crate {n} is full." for n in range(150)))
     scrubs = []
-    monkeypatch.setattr(files, "scrub", lambda *a, real=files.scrub: scrubs.append(real(*a)))
+    monkeypatch.setattr(files, "scrub", lambda *a, real=files.scrub: scrubs.append(a) or real(*a))
     assert len(embedded.forget_where(scope=SCOPE, containing="pangolin").edited) == 150
     assert (len(scrubs), files_holding(tmp_path, "pangolin")) == (1, [])
     assert contents(embedded.recall("Crate 77", scope=SCOPE))[0] == "Crate 77 is full."

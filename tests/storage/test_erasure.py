@@ -4,6 +4,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
 from langchain_slowave import NotFoundError, Slowave
+from langchain_slowave.storage.transactions import Position
 from tests.storage.raw import count_right_vectors, holders_of, raw_client, stored_text
 from tests.support import SCOPE, contents, files_holding, ids
 
@@ -140,7 +141,7 @@ def test_scrubbing_keeps_the_vector_of_a_write_that_won_a_race(tmp_path, embedde
     loser = embedded.workspace.store.log(SCOPE)
     _, (first,) = loser.read_new()
     embedded.remember("The mast is cracked.", scope=SCOPE)
-    assert loser.transactions.try_append(2, [first]) is None
+    assert loser.transactions.try_append(Position(2), [first]) is None
     embedded.purge("user:other")
     embedded.close()
     assert count_right_vectors({"path": str(tmp_path / "store")}) == 2

@@ -2,6 +2,9 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +12,7 @@ from langchain_slowave import OnnxEmbeddings, Settings, Slowave, UnavailableErro
 from tests.servers import ChromaServer, http_client
 from tests.storage.embedders import Plain
 from tests.storage.raw import count_right_vectors
-from tests.support import SCOPE, contents, files_holding, ids, run_worker, start_worker
+from tests.support import ROOT, SCOPE, contents, files_holding, ids, run_worker, start_worker
 
 NOTES = [{"content": f"Crate {number} is on the quay."} for number in range(300)]
 
@@ -150,11 +153,13 @@ def test_a_servers_damaged_index_is_repaired_by_checking_its_folder(tmp_path):
         server.kill()
         damage(tmp_path, "index_metadata.pickle")
         server.start()
-        with pytest.raises(UnavailableError, match="langchain-slowave check"):
+        with pytest.raises(UnavailableError) as error:
             memory.activate("Crate 7", scope=SCOPE)
         server.kill()
-        with Slowave(tmp_path) as direct:
-            assert direct.check().problems == []
+        command = str(error.value).split("`")[1]
+        assert command in (ROOT / "docs" / "storage.md").read_text(encoding="utf-8")
+        program, *arguments = command.replace("FOLDER", str(tmp_path)).split()
+        subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True)
         server.start()
         memory.remember("One more crate.", scope=SCOPE)
         assert count_right_vectors({"port": server.port}) == len(notes) + 1

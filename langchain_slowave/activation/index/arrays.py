@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
+import numkong
 import numpy as np
-import simsimd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -38,8 +38,8 @@ def quantize(vectors: Array) -> tuple[Array, Array]:
 
 def compare(rows: Array, others: Array, metric: Literal["dot", "hamming"]) -> Array:
     """Every row against every other. BLAS is avoided: its threads would fight the encoder's."""
-    kind: Any = "bin8" if metric == "hamming" else "int8"
-    return np.asarray(simsimd.cdist(rows, others, metric, dtype=kind, out_dtype="float32"))
+    kind: Any = "uint1" if metric == "hamming" else "int8"
+    return np.asarray(numkong.cdist(rows, others, metric, dtype=kind, out_dtype="float32"))
 
 
 def weighted(values: Array, shares: Array) -> Array:

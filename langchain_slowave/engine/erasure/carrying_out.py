@@ -51,10 +51,11 @@ def carry_out(
 ) -> Forgotten:
     """`decide` gives the order for a state. `phrase` is also cut from sessions' contexts."""
     with workspace.reading(scope) as (view,):
-        if not dry_run:
-            view.finish_erasing()
         order, decided_on = decide(view.state), view.state.entries.copy()
         changes = list(_changes(view.state, order.named | order.others))
+    if not (dry_run or changes) and view.log.has_garbage:
+        with workspace.store.backend.erasing():
+            view.sweep()
     if dry_run or not changes:
         return _result(changes, dry_run)
 
@@ -69,9 +70,10 @@ def carry_out(
         return step.entries, step
 
     steps: list[_Step] = []
-    while not (steps and steps[-1].is_last):
-        steps.append(workspace.write(scope, plan, erasing=lambda step: step.is_last))
-    _erase_from_staged_copy(workspace, scope, steps)
+    with workspace.store.backend.erasing():
+        while not (steps and steps[-1].is_last):
+            steps.append(workspace.write(scope, plan))
+        _erase_from_staged_copy(workspace, scope, steps)
     return _result([change for step in reversed(steps) for change in step.changes], dry_run)
 
 
@@ -156,9 +158,7 @@ def _erase_from_staged_copy(workspace: Workspace, scope: str, steps: list[_Step]
         staged.read_new()
         for entry in (entry for step in steps for entry in step.entries):
             staged.condemn(entry.targets if isinstance(entry, Erasure) else [entry.id])
-        if staged.has_garbage:
-            with store.backend.erasing():
-                staged.sweep()
+        staged.sweep()
 
 
 def with_strings_changed(value: Any, change: Callable[[str], str]) -> Any:

@@ -93,7 +93,7 @@ def _shadows(
 ) -> Iterator[tuple[Loss, bool]]:
     """Each loss since the session began, and whether the session itself ordered it."""
     for erasure in erasures_during(state, session):
-        for note in workspace.store.bookkeeping.about(erasure.id):
+        for note in workspace.store.bookkeeping.about(erasure.id)[0]:
             yield _LOSS.validate_json(note.body), erasure.session_id == session.id
 
 

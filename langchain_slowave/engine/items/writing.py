@@ -34,10 +34,7 @@ def put_items(workspace: Workspace, scope: str, puts: Sequence[Put]) -> int:
     """Each key may be named once. Returns how many items were written."""
 
     def write(batch: list[Put]) -> list[str]:
-        written, has_removed = workspace.write(scope, lambda state: _plan(state, batch))
-        if has_removed:
-            workspace.store.backend.scrub_soon()
-        return written
+        return workspace.write(scope, lambda state: _plan(state, batch))
 
     return len(write_in_batches(puts, _chars, write))
 
@@ -46,8 +43,7 @@ def sweep_expired(workspace: Workspace, scope: str) -> int:
     with workspace.state(scope) as state:
         expired = _expired(state, datetime.now(UTC))
     for _ in range(0, len(expired), _MOST_EXPIRED_AT_ONCE):
-        if workspace.write(scope, lambda state: _plan(state, []))[1]:
-            workspace.store.backend.scrub_soon()
+        workspace.write(scope, lambda state: _plan(state, []))
     return len(expired)
 
 
@@ -82,11 +78,10 @@ def _expired(state: ScopeState, now: datetime) -> list[Memory]:
     ]
 
 
-def _plan(state: ScopeState, batch: list[Put]) -> tuple[list[Entry], tuple[list[str], bool]]:
-    now = datetime.now(UTC)
+def _plan(state: ScopeState, batch: list[Put]) -> tuple[list[Entry], list[str]]:
+    now = state.now()
     entries: list[Entry] = []
     gone = {one.id: one for one in _expired(state, now)[:_MOST_EXPIRED_AT_ONCE]}
-    overwrites = False
     for put in batch:
         old = state.under(put.key, put.namespace)
         live = old if old and not old.expired(now) else None
@@ -99,12 +94,11 @@ def _plan(state: ScopeState, batch: list[Put]) -> tuple[list[Entry], tuple[list[
         if put.value is not None:
             new = _as_memory(put, put.value, live, now + len(entries) * TICK)
             entries.append(replace(new, id=live.id) if live and is_kept else new)
-            overwrites |= is_kept
     written = [entry.id for entry in entries]
     if gone:
         targets = state.with_histories(gone.values())
         entries.insert(0, Erasure(id=new_id("evt"), created_at=now, targets=targets))
-    return entries, (written, overwrites or bool(gone))
+    return entries, written
 
 
 def _as_memory(put: Put, value: str, old: Memory | None, now: datetime) -> Memory:

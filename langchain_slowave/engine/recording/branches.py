@@ -94,15 +94,15 @@ def branch_entries(
 ) -> Iterator[Entry]:
     for memory in filter(None, map(state.memories.get, dict.fromkeys(abandoned))):
         if not memory.retired:
-            yield retirement(Named(memory), cause="fork")
+            yield retirement(state, Named(memory), cause="fork")
             # A correction that was made on the abandoned branch goes with it.
             if (old := state.memories.get(memory.replaces or "")) and old.retired:
-                yield from filter(None, [revision(old, {}, revived=True)])
+                yield from filter(None, [revision(state, old, {}, revived=True)])
     for memory in filter(None, map(state.memories.get, dict.fromkeys(revived))):
         if memory.id in state.corrections.abandoned:
-            yield from filter(None, [revision(memory, {}, revived=True)])
+            yield from filter(None, [revision(state, memory, {}, revived=True)])
             if old := state.memories.get(memory.replaces or ""):
-                yield retirement(Named(old), memory.id)
+                yield retirement(state, Named(old), memory.id)
 
 
 def _parents(messages: Sequence[Memory]) -> dict[str, str]:

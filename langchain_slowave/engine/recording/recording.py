@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from ...core.ids import new_id
@@ -39,8 +39,8 @@ class Recording:
         self, state: ScopeState, batch: list[Utterance]
     ) -> tuple[list[Entry], list[Remembered]]:
         earlier = state.threads[self.thread_id].messages if self.thread_id in state.threads else []
-        # A thread keeps its order even if the clock steps back.
-        now = max([self.now(), *(message.created_at + TICK for message in earlier[-1:])])
+        # A thread keeps its order however far the clock steps back.
+        now = max([self.now(state), *(message.created_at + TICK for message in earlier[-1:])])
         previous = self.previous or next(
             (m.id for m in reversed(earlier) if self.survives(state, m)), None
         )
@@ -68,8 +68,8 @@ class Recording:
             entries.append(Erasure(id=new_id("evt"), created_at=now, targets=tuple(leftovers)))
         return entries, results
 
-    def now(self) -> datetime:
-        return datetime.now(UTC)
+    def now(self, state: ScopeState) -> datetime:
+        return state.now()
 
     def survives(self, state: ScopeState, message: Memory) -> bool:
         return message.id not in state.corrections.abandoned

@@ -36,11 +36,11 @@ class TurnRecording(Recording):
             return [], []
         for memory in filter(None, (state.memories.get(result.memory_id) for result in results)):
             if session.start.follows and session.id not in state.sessions_of.get(memory.id, ()):
-                entries += filter(None, [revision(memory, {}, session_id=session.id)])
+                entries += filter(None, [revision(state, memory, {}, session_id=session.id)])
         return [*entries, *self._branch(state), *self._summary(state)], results
 
-    def now(self) -> datetime:
-        return self.session.now()
+    def now(self, state: ScopeState) -> datetime:
+        return state.now(self.session.zone)
 
     def survives(self, state: ScopeState, message: Memory) -> bool:
         return super().survives(state, message) and message.id not in self.session.start.abandoned
@@ -71,6 +71,6 @@ class TurnRecording(Recording):
     def _summary(self, state: ScopeState) -> list[Entry]:
         thread = state.threads.get(self.thread_id)
         if thread is None or thread.summary_id is None:
-            return [self.new("episode", self.now(), outcome=self.outcome)]
+            return [self.new("episode", self.now(state), outcome=self.outcome)]
         wanted = {"outcome": self.outcome, "agent": self.fields["agent"]}
-        return list(filter(None, [revision(state.memories[thread.summary_id], wanted)]))
+        return list(filter(None, [revision(state, state.memories[thread.summary_id], wanted)]))

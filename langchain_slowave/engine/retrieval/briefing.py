@@ -15,8 +15,8 @@ from ...core.scopes import vault_id
 from ...core.vocabulary import DocumentName, Mode
 from ..presenting import Held, briefed_memory, gist_of, is_withdrawn, statement_fields
 from ..sessions import agents_seen
-from ..state.cache import ScopeView
 from ..state.sections import SECTIONS, place_of, sections_of
+from ..state.view import ScopeView
 from ..workspace import Workspace
 from .search import Search, held_in
 

@@ -7,7 +7,7 @@ from ...activation import Query
 from ...activation.ranking import Ranking
 from ...core.records import Assessment, Procedure
 from ...core.results import RecalledProcedure
-from ..state.cache import ScopeView
+from ..state.view import ScopeView
 
 MOST_PROCEDURES = 3
 BUDGET_CHARS = 8000

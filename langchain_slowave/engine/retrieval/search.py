@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -14,11 +14,12 @@ from ...core.background import in_background
 from ...core.records import Memory, Procedure
 from ...core.results import MemoryView, RecalledMemory, RecalledProcedure
 from ...core.vocabulary import Pathway
+from ...storage.sessions.note import Wipes
 from ...text.sentences import PASSAGE_CHARS, split_passages
 from ..changes import is_guarded
 from ..presenting import Held, excerpt_of, recalled_memory
-from ..sessions import Retrieval
-from ..state.cache import ScopeView, catch_up, held_still
+from ..sessions import Retrieval, wipes_of
+from ..state.view import ScopeView, catch_up, held_still
 from ..workspace import Workspace
 from .procedures import choose_procedures
 
@@ -40,6 +41,8 @@ class Found:
 class Search:
     views: Sequence[ScopeView]
     query: Query
+    wipes: Wipes
+    """Those of the caller's scope before it was read, for a session that is opened on this."""
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -47,7 +50,7 @@ class Search:
 
     def narrowed(self, exclude: Iterable[str] = (), **changes: Any) -> "Search":
         hidden = self.query.exclude | set(exclude)
-        return Search(self.views, replace(self.query, exclude=hidden, **changes))
+        return Search(self.views, replace(self.query, exclude=hidden, **changes), self.wipes)
 
     def run(self, *, stretch: bool = False) -> Found:
         memories = self._with_replacements(map(self.present, self.ranking.hits))
@@ -148,18 +151,24 @@ def searching(
     previous_turn: str | None = None,
     speaker: str | None = None,
     zone: tzinfo | None = None,
+    opens_session: bool = False,
 ) -> Iterator[Search]:
     now = datetime.now(zone or UTC)
     cosine_offset = workspace.embedder.cosine_offset
     encoder = workspace.embedder.encoder
     with workspace.cache.borrow([scope, *shared_scopes]) as views, ExitStack() as stack:
-        look = partial(catch_up, views)
+
+        def look() -> Wipes:
+            wipes = wipes_of(workspace, scope) if opens_session else Wipes()
+            catch_up(views)
+            return wipes
+
         # A server is asked what is new while the cue is encoded.
-        finish_looking = look if views[0].log.looking_is_free else in_background(look).result
+        finish_looking = look if views[0].looking_is_free else in_background(look).result
         cue = make_cue(
             encoder, text, now=now, goal=goal, context=context, previous_turn=previous_turn
         )
-        finish_looking()
+        wipes = finish_looking()
         workspace.tend(views, traced=True)
         stack.enter_context(held_still(views))
         for view in views:
@@ -175,4 +184,4 @@ def searching(
             speaker=speaker,
             cosine_offset=cosine_offset,
         )
-        yield Search(views, query)
+        yield Search(views, query, wipes)

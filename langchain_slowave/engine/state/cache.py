@@ -1,95 +1,17 @@
-"""A scope as this worker holds it in memory, and the cache of those in use."""
+"""The cache of the scopes in use."""
 
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ...core.errors import UnavailableError
-from ...core.records import Entry
-from .scope_state import ScopeState
+from .view import ScopeView
 
 if TYPE_CHECKING:
     from ...storage.store import Store
 
 _BYTES_PER_SCOPE = 64 * 1024
-
-
-class ScopeView:
-    """`state` and `log` are used only inside `locked`."""
-
-    def __init__(self, store: "Store", scope: str) -> None:
-        self.scope = scope
-        self.log = store.log(scope)
-        self.state = ScopeState()
-        self.version = 0
-        """Changes whenever the state does."""
-        self.counted_bytes = 0
-        self._backend = store.backend
-        self._lock = threading.RLock()
-        self._failure: tuple[float, str] = (0.0, "")
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        asked_at = time.monotonic()
-        with self._lock:
-            # Callers that queued behind a timeout share it, instead of each waiting in turn.
-            failed_at, cause = self._failure
-            if failed_at > asked_at:
-                raise UnavailableError(cause)
-            yield
-
-    def catch_up(self) -> None:
-        with self.sharing_failure():
-            restarted, entries = self.log.read_new()
-            if restarted:
-                self.state = ScopeState()
-            self.state.apply(entries)
-            self.version += bool(restarted or entries)
-            if restarted:
-                self.finish_erasing()
-
-    def try_append(self, entries: Sequence[Entry], *, erasing: bool) -> bool:
-        """False if the log has changed since it was read."""
-        with self.sharing_failure(), self._backend.erasing() if erasing else nullcontext():
-            if not self.log.try_append(entries):
-                return False
-            self.state.apply(entries)
-            self.version += 1
-            self.log.sweep()
-            return True
-
-    def finish_erasing(self) -> None:
-        """Complete a `forget` whose worker died between announcing it and doing it."""
-        if self.log.has_garbage:
-            with self._backend.erasing():
-                self.log.sweep()
-
-    @contextmanager
-    def sharing_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except UnavailableError as error:
-            self._failure = time.monotonic(), str(error)
-            raise
-
-
-def catch_up(views: Sequence[ScopeView]) -> None:
-    # One at a time, so that a slow scope holds up no reader of the others.
-    for view in views:
-        with view.locked():
-            view.catch_up()
-
-
-@contextmanager
-def held_still(views: Sequence[ScopeView]) -> Iterator[None]:
-    with ExitStack() as locks:
-        # Every caller takes them in the same order, so none can deadlock.
-        for view in sorted(views, key=lambda view: view.scope):
-            locks.enter_context(view.locked())
-        yield
 
 
 class ViewCache:

@@ -3,7 +3,7 @@
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import chain
 from typing import Any, TypeGuard
 
@@ -13,6 +13,7 @@ from ...core.errors import NotFoundError
 from ...core.fields import fields_where
 from ...core.filters import passes
 from ...core.records import (
+    TICK,
     Assessment,
     Entry,
     Erasure,
@@ -29,6 +30,8 @@ from .threads import Thread
 
 _BYTES_PER_ENTRY = 1200
 _HELD_PER_DROPPED = 4
+_MOST_CLOCK_STEP = timedelta(days=1)
+"""An entry dated further ahead was dated wrongly, and must not drag later ones along."""
 
 ClaimKey = tuple[str, str, datetime | None]
 Event = Revision | Retirement | Assessment
@@ -51,6 +54,7 @@ class ScopeState:
         """As they stand in the log."""
         self.outdated: dict[str, None] = {}
         """The ids of entries whose traces another release made. They are not indexed."""
+        self._latest_at = datetime.min.replace(tzinfo=UTC)
         self._clear()
 
     def _clear(self) -> None:
@@ -98,6 +102,12 @@ class ScopeState:
     def count(self) -> int:
         """Memories that have not been retired."""
         return len(self.memories) - len(self._retired)
+
+    def now(self, zone: tzinfo | None = UTC) -> datetime:
+        """The time of a new entry: later than all others, even if the clock has stepped back."""
+        now = datetime.now(zone)
+        is_behind = timedelta() <= self._latest_at - now <= _MOST_CLOCK_STEP
+        return (self._latest_at + TICK).astimezone(zone) if is_behind else now
 
     def claims(self, key: ClaimKey) -> list[Memory]:
         """Their table, like the indexes and the sections, is built when it is first needed."""
@@ -204,6 +214,7 @@ class ScopeState:
 
     def _fold(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
+            self._latest_at = max(self._latest_at, entry.created_at)
             self._text_bytes += len(entry.content) + len(entry.trace) + _BYTES_PER_ENTRY
             match entry:
                 case Memory():

@@ -1,7 +1,10 @@
 """`check`: finding and repairing damage in a store."""
 
+from collections.abc import Iterator
+
 from ...core.errors import IncompatibleStoreError, UnavailableError
 from ...core.results import HealthReport, Progress
+from ..state.view import ScopeView
 from ..verbs.scopes import scopes
 from ..workspace import Workspace
 
@@ -14,23 +17,42 @@ def check(
     report = HealthReport(scopes=len(names), memories=0, problems=[], repaired=[])
     for done, scope in enumerate(names, start=1):
         try:
-            with workspace.reading(scope) as (view,):
-                report.memories += view.state.count
-                transactions = view.log.transactions
-            if transactions is not None and (strays := transactions.strays()):
-                if repair:
-                    with store.backend.erasing():
-                        transactions.discard(strays)
-                finding = f"{scope}: {len(strays)} records of a write that never completed"
-                (report.repaired if repair else report.problems).append(finding)
-            if transactions is not None and not transactions.vectors_are_right():
-                rebuilt = repair and store.backend.rebuild_index(transactions.name)
-                finding = f"{scope}: the vector index did not match the records"
-                (report.repaired if rebuilt else report.problems).append(finding)
+            with workspace.cache.borrow([scope]) as (view,):
+                for finding, is_repaired in _findings(workspace, view, repair):
+                    (report.repaired if is_repaired else report.problems).append(
+                        f"{scope}: {finding}"
+                    )
+            with workspace.state(scope) as state:
+                report.memories += state.count
         except (IncompatibleStoreError, UnavailableError) as error:
             report.problems.append(f"{scope}: {error}")
         if progress is not None:
             progress(scope, done, len(names))
     if repair:
-        store.backend.scrub_if_wanted()
+        try:
+            with store.backend.erasing():
+                pass
+        except IncompatibleStoreError as error:
+            report.problems.append(f"the store: {error}")
     return report
+
+
+def _findings(workspace: Workspace, view: ScopeView, repair: bool) -> Iterator[tuple[str, bool]]:
+    """Each fault, and whether it has been repaired."""
+    view.catch_up()
+    if (transactions := view.log.transactions) is None:
+        return
+    lost, unreached = transactions.unread_records()
+    if unreached:
+        if repair:
+            with view.using_log():
+                view.log.recover(unreached)
+            lost, _ = transactions.unread_records()
+        yield f"{len(unreached)} records that lay past a gap in its log", repair
+    if lost:
+        if repair:
+            transactions.discard(lost)
+        yield f"{len(lost)} records of a write that never completed", repair
+    if not transactions.vectors_are_right():
+        is_rebuilt = repair and workspace.store.backend.rebuild_index(transactions.name)
+        yield "the vector index did not match the records", is_rebuilt

@@ -55,6 +55,7 @@ def activate(
         previous_turn=previous_turn,
         speaker=speaker,
         zone=timezone,
+        opens_session=True,
     ) as search:
         search = search.narrowed(
             recorded_ids(search.views[0].state, thread_id, visible_message_ids)
@@ -96,6 +97,7 @@ class Opening:
             found.memories += search.reinstated(found.memories)
         session = new_session(
             view.scope,
+            search.wipes,
             self.conversation,
             self.agent,
             utc_offset=int((search.query.now.utcoffset() or timedelta()).total_seconds()),
@@ -108,7 +110,7 @@ class Opening:
             retrieval_id=note_retrieval(self.workspace, session, retrieval, goal, context),
             session_id=session.id,
             memory_state="available" if view.state.memories else "cold_start",
-            warnings=[_fragmentation(view.scope, other) for other in view.log.lookalikes()],
+            warnings=[_fragmentation(view.scope, other) for other in view.log.lookalikes],
             continuity_id=self.conversation,
             continuity_state="started" if started else "continued",
         )

@@ -55,6 +55,7 @@ def begin_turn(
         previous_turn=cue.previous_turn,
         speaker=cue.speaker,
         zone=cue.timezone,
+        opens_session=True,
     ) as search:
         state, thread = search.views[0].state, thread_id or conversation
         history = read_history(state, thread, messages)

@@ -1,6 +1,7 @@
 """Closing a session with its outcome, its summary and the method that it found."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Annotated, TypeVar
 
 from ...core.errors import InvalidInputError
@@ -38,7 +39,7 @@ def commit(
     episode = Memory(
         **provenance_fields(source, session),
         id=new_id(),
-        created_at=session.now(),
+        created_at=datetime.now(session.zone),
         drew_on=session.recalled_ids,
         type="episode",
         content=mask_secrets(outcome_summary),
@@ -51,9 +52,12 @@ def commit(
 
     def plan(state: ScopeState) -> tuple[list[Entry], CommitReceipt]:
         old_episode, old_method = state.commit_of(session.id), state.procedures.get(session.id)
-        new_episode, new_method = _in_place_of(old_episode, episode), None
+        now = state.now(session.zone)
+        new_episode, new_method = _in_place_of(old_episode, replace(episode, created_at=now)), None
         if latest := method or old_method:
-            latest = replace(latest, outcome=outcome, outcome_summary=episode.content)
+            latest = replace(
+                latest, created_at=now, outcome=outcome, outcome_summary=episode.content
+            )
             new_method = _in_place_of(old_method, latest)
         pairs = (new_episode, old_episode), (new_method, old_method)
         entries: list[Entry] = [new for new, old in pairs if new is not None and new is not old]

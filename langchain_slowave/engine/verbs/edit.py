@@ -26,7 +26,9 @@ def edit(workspace: Workspace, memory_id: Label, content: Text, *, scope: Scope)
         if text == memory.content:
             return [], memory.id
         # What was learned from, or drew on, the old words is shown with the new ones.
-        outdating = retirement(Named(memory, named.span or (0, len(memory.content))), memory.id)
+        outdating = retirement(
+            state, Named(memory, named.span or (0, len(memory.content))), memory.id
+        )
         entries: list[Entry] = [replace(logged, content=text, trace=b""), outdating]
         if memory.message_key:
             # The application's history still has the old words, and may be recorded again.

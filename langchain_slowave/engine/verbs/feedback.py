@@ -1,7 +1,6 @@
 """Feedback on what a retrieval returned."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any, cast
 
 from ...core.errors import NotFoundError
@@ -82,7 +81,7 @@ class _Judge:
             is_stale = isinstance(item, MemoryFeedback) and item.assessment == "stale"
             if is_stale and not assessment.shared:
                 replacement = cast(MemoryFeedback, item).replacement_memory_id
-                event = retirement(find_named(state, _target(item)), replacement)
+                event = retirement(state, find_named(state, _target(item)), replacement)
                 entries[event.id] = event
         return list(entries.values()), refusals
 
@@ -117,7 +116,7 @@ class _Judge:
         said = self._retrieval_id, target, fields["verdict"], fields.get("effect", "")
         return Assessment(
             id=f"fb_{digest(*said)}",
-            created_at=datetime.now(UTC),
+            created_at=state.now(),
             content=reason,
             target=_holder(state, target) or target,
             retrieval_id=self._retrieval_id,

@@ -44,13 +44,22 @@ def recall(
 ) -> WorkingSet:
     if since and until and since > until:
         raise InvalidInputError("since must not be later than until")
-    session = require_session(workspace, scope, session_id) if session_id else new_session(scope)
-    if session.closed:
+    session = require_session(workspace, scope, session_id) if session_id else None
+    if session and session.closed:
         raise InvalidInputError(
             "This session is closed. Leave out session_id, or call slowave_activate for a new one."
         )
-    context = session.context | (task_context or {})
-    with searching(workspace, query, scope, shared_scopes, limit=limit, context=context) as search:
+    context = (session.context if session else {}) | (task_context or {})
+    with searching(
+        workspace,
+        query,
+        scope,
+        shared_scopes,
+        limit=limit,
+        context=context,
+        opens_session=not session,
+    ) as search:
+        session = session or new_session(scope, search.wipes)
         visible = recorded_ids(search.views[0].state, thread_id, visible_message_ids)
         search = search.narrowed(visible, types=types, since=since, until=until)
         if filter:

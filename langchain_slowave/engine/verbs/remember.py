@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Any
 
 from ...core.errors import ForbiddenError
@@ -98,7 +98,7 @@ class _Batch:
         self._state = state
         self._session = session
         self._source = source
-        self._now = session.now() if session else datetime.now(UTC)
+        self._now = state.now(session.zone if session else UTC)
         self._entries: list[Entry] = []
         self._planned: dict[ClaimKey | str, Memory] = {}
         self._retired: dict[str, bool] = {}
@@ -189,12 +189,12 @@ class _Batch:
             *self._state.sessions_of.get(memory.id, ()),
         ):
             notes |= {"session_id": session.id, "continuity_id": session.continuity_id}
-        if change := revision(memory, wanted, **notes):
+        if change := revision(self._state, memory, wanted, **notes):
             self._entries.append(change)
             self._planned[memory.key or claim_key(memory)] = after_event(change, memory)
 
     def _retire(self, old: Named, replacement: str) -> None:
-        memory, event = old.memory, retirement(old, replacement)
+        memory, event = old.memory, retirement(self._state, old, replacement)
         earlier = self._state.corrections.against(memory.id)
         recorded = any((e.replacement, e.content) == (replacement, event.content) for e in earlier)
         if not (recorded and self._retired.get(memory.id, True)):

@@ -48,7 +48,7 @@ def update_task(
             raise InvalidInputError(f"{memory_id} is a {task.type}. Send the memory_id of a task.")
         if task.retired:
             raise InvalidInputError(f"{memory_id} was retired. Update the task that replaced it.")
-        change = revision(task, wanted)
+        change = revision(state, task, wanted)
         updated = Held(after_event(change, task) if change else task, state)
         return [change] if change else [], stored_memory(updated, datetime.now(UTC))
 

@@ -1,18 +1,16 @@
 """What the rest of storage needs from a Chroma, whether embedded or behind a server."""
 
 import os
-import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 from chromadb.api import ClientAPI
 from chromadb.api.models.Collection import Collection
-from chromadb.errors import InternalError
-from chromadb.errors import NotFoundError as ChromaNotFoundError
 
 from ...core.errors import SlowaveError, UnavailableError
+from .errors import CollectionGone
 
 T = TypeVar("T")
 
@@ -20,18 +18,13 @@ _MOST_HANDLES = 1000
 _chroma_started_in: int | None = None
 
 
-class CollectionGone(Exception):
-    """The collection does not exist, or is no longer the one that was being read."""
-
-
 class Backend(ABC):
-    """Runs Chroma calls safely. Every failure of Chroma leaves as `UnavailableError`."""
+    """Runs Chroma calls safely. Every failure of Chroma leaves as a `SlowaveError`."""
 
     sync_threshold: int
     """How many writes Chroma gathers before it saves a collection's vector index."""
-
-    def __init__(self) -> None:
-        self._handles: dict[str, Collection] = {}
+    has_stamps = False
+    _handles: dict[str, Collection]
 
     @abstractmethod
     def call(self, action: Callable[[ClientAPI], T], *, name: str = "", writes: bool = False) -> T:
@@ -42,16 +35,19 @@ class Backend(ABC):
         return nullcontext()
 
     def erasing(self) -> AbstractContextManager[None]:
-        """On leaving, remove deleted text from the files, where they are within reach."""
+        """On leaving, remove deleted text from the files, where they are within reach.
+
+        Enter it with no lock held.
+        """
         return nullcontext()
 
     def scrub_soon(self) -> None:  # noqa: B027
         """Have deleted text removed from the files within minutes, with nobody waiting for it."""
 
     def scrub_if_wanted(self) -> None:  # noqa: B027
-        """Do now what `scrub_soon` asked for."""
+        """Do now what `scrub_soon` asked for. A failure is only logged."""
 
-    def stamp(self, key: str) -> int | None:
+    def stamp(self, key: str) -> object:
         """A value that changes with each `touch` of the key; None if only Chroma can tell."""
         return None
 
@@ -60,6 +56,12 @@ class Backend(ABC):
 
     def mark_format(self) -> None:  # noqa: B027
         """Note the current format wherever it is read before Chroma is opened."""
+
+    def require_database(self) -> None:  # noqa: B027
+        """In a database that is gone, a server only reports each collection as not found."""
+
+    def reload_vectors(self) -> None:  # noqa: B027
+        """Make the vectors that other workers have written readable here."""
 
     def rebuild_index(self, name: str) -> bool:
         """Make a collection's vector index anew; False if its files are out of reach."""
@@ -93,7 +95,7 @@ class Backend(ABC):
 
         try:
             return self.call(create, writes=True)
-        except UnavailableError:
+        except SlowaveError:
             # A server answers the loser of a creation race with an error.
             if (winner := self.find(name)) is None:
                 raise
@@ -125,30 +127,6 @@ class Backend(ABC):
             self._handles.clear()
         collection = self._handles[name] = client.get_collection(name, embedding_function=None)
         return collection
-
-
-@contextmanager
-def translated_errors() -> Iterator[None]:
-    """Chroma raises bare `Exception`s as well as its own, httpx's and the system's."""
-    try:
-        yield
-    except (SlowaveError, CollectionGone):
-        raise
-    except ChromaNotFoundError as error:
-        raise CollectionGone from error
-    except Exception as error:
-        what = "files" if isinstance(error, OSError | sqlite3.Error) else "Chroma"
-        message = f"The memory store is unavailable ({what}: {type(error).__name__}: {error})"
-        if is_index_damage(error):
-            message += (
-                ". If this lasts, a vector index is damaged: stop any server that uses the "
-                "folder and run `langchain-slowave check --path FOLDER`."
-            )
-        raise UnavailableError(message) from error
-
-
-def is_index_damage(error: Exception) -> bool:
-    return isinstance(error, InternalError) and "hnsw" in str(error).lower()
 
 
 def guard_against_fork() -> None:

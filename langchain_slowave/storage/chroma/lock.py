@@ -1,6 +1,7 @@
-"""The lock on a store folder. The system frees it when its holder dies."""
+"""A lock on a store's folder. The system frees it when its holder dies."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,42 +10,61 @@ from filelock import FileLock, Timeout
 
 from ...core.errors import UnavailableError
 
-_POLL_SECONDS = 0.001
+POLL_SECONDS = 0.001
+_THREAD_WAIT_SECONDS = 0.05
+
+
+class LockTimeoutError(UnavailableError):
+    """The holder showed no progress."""
 
 
 class FolderLock:
     """Reentrant, and exclusive among both threads and processes."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, progress: Callable[[], object]) -> None:
         self.among_threads = threading.RLock()
         self._processes = FileLock(path, thread_local=False)
+        self._progress = progress
+
+    @property
+    def is_held_here(self) -> bool:
+        return self._processes.is_locked
 
     @contextmanager
-    def held(self, timeout: float, progress: Callable[[], object]) -> Iterator[bool]:
+    def held(self, timeout: float) -> Iterator[bool]:
         """Wait as long as the holder makes progress. Yields whether this is the outermost hold."""
-        _wait(lambda: self.among_threads.acquire(timeout=timeout), timeout, progress)
+        tries = self._tries(timeout)
+        next(tries)
+        while not self.among_threads.acquire(timeout=min(timeout, _THREAD_WAIT_SECONDS)):
+            next(tries)
         try:
-            outermost = not self._processes.is_locked
-            _wait(lambda: self._acquire_file(timeout), timeout, progress)
+            if self.is_held_here:
+                yield False
+                return
             try:
-                yield outermost
+                while not self._try_file():
+                    next(tries)
+                yield True
             finally:
-                self._processes.release()
+                self._processes.release(force=True)
         finally:
             self.among_threads.release()
 
-    def _acquire_file(self, timeout: float) -> bool:
+    def _try_file(self) -> bool:
         try:
-            self._processes.acquire(timeout=timeout, poll_interval=_POLL_SECONDS)
+            self._processes.acquire(blocking=False)
         except Timeout:
+            time.sleep(POLL_SECONDS)
             return False
         return True
 
-
-def _wait(acquire: Callable[[], bool], timeout: float, progress: Callable[[], object]) -> None:
-    seen = progress()
-    while not acquire():
-        if seen == (seen := progress()):
-            raise UnavailableError(
-                f"Another worker has held the memory store's lock for {timeout:g} seconds"
-            )
+    def _tries(self, timeout: float) -> Iterator[None]:
+        seen, deadline = None, time.monotonic() + timeout
+        yield
+        while timeout and time.monotonic() < deadline:
+            if seen != (seen := self._progress()):
+                deadline = time.monotonic() + timeout
+            yield
+        raise LockTimeoutError(
+            f"Another worker has held the memory store's lock for {timeout:g} seconds"
+        )

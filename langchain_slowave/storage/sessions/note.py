@@ -1,10 +1,8 @@
 """One item of bookkeeping, such as a retrieval. It is not memory, and it expires."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 MOST_NOTE_TEXT_BYTES = 100_000
-WIPE: Final = "all"
-"""The body of the note that says when a scope was purged."""
 
 
 class Note(NamedTuple):
@@ -17,3 +15,13 @@ class Note(NamedTuple):
     body: str
     text: str = ""
     """Whatever holds a user's words, apart so that it can be erased alone."""
+
+
+class Wipes(NamedTuple):
+    """Tokens for a scope's latest purge and its latest `forget`; 0 where there has been none.
+
+    They are only ever compared for equality, so that no clock decides what came first.
+    """
+
+    purge: float = 0
+    forget: float = 0

@@ -1,9 +1,9 @@
 """Where bookkeeping is kept. It is not memory, so it stays out of the scopes' collections."""
 
+import os
 import sqlite3
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from operator import methodcaller
 from pathlib import Path
@@ -11,15 +11,21 @@ from typing import Any, Protocol
 
 from chromadb.api.models.Collection import Collection
 
-from ...core.errors import UnavailableError
 from ...core.header import FORMAT_VERSION
-from ..chroma.backend import Backend, CollectionGone, T, translated_errors
+from ..chroma.backend import Backend, T
+from ..chroma.errors import CollectionGone, translated_errors
 from ..chroma.files import COLLECTION_PREFIX
 from ..format import PAGE, VALUE_BYTES, cut_text, join_values, pages
+from ..free_space import clear_free_space
 from .note import Note
 
 NOTES_COLLECTION = f"{COLLECTION_PREFIX}sessions"
-_CHECKPOINT_POLL_SECONDS = 0.01
+_SCHEMA = """
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS notes (id TEXT PRIMARY KEY, scope, topic, at, body, text);
+CREATE INDEX IF NOT EXISTS by_topic ON notes (topic);
+CREATE INDEX IF NOT EXISTS by_scope ON notes (scope);
+"""
 _TEXT_KEYS = tuple(f"text{n}" for n in range(27))
 
 
@@ -28,7 +34,9 @@ class NoteTable(Protocol):
     def put(self, notes: Sequence[Note]) -> None: ...
     def about(self, topics: Sequence[str]) -> list[Note]: ...
     def with_text(self, scope: str) -> list[Note]: ...
-    def delete(self, before: float, scope: str | None = None) -> None: ...
+    def delete(self, note_ids: Set[str]) -> None: ...
+    def delete_scope(self, scope: str) -> None: ...
+    def delete_before(self, moment: float) -> None: ...
     def scrub(self) -> None: ...
     def close(self) -> None: ...
 
@@ -36,33 +44,27 @@ class NoteTable(Protocol):
 class SqliteNotes:
     """Beside an embedded Chroma, where a write must not make other processes reopen it."""
 
-    def __init__(self, path: Path, timeout: float) -> None:
-        self._lock = threading.RLock()
+    def __init__(self, path: Path, timeout: float, identity: Callable[[], object]) -> None:
+        """`identity` changes when the file has been restored from a backup."""
+        self._path = path
         self._timeout = timeout
-        with translated_errors():
-            self._database = sqlite3.connect(
-                path, timeout=timeout, isolation_level=None, check_same_thread=False
-            )
-            self._database.executescript(
-                """
-                PRAGMA journal_mode = WAL;
-                PRAGMA synchronous = NORMAL;
-                CREATE TABLE IF NOT EXISTS notes
-                    (id TEXT PRIMARY KEY, scope, topic, at, body, text);
-                CREATE INDEX IF NOT EXISTS by_topic ON notes (topic);
-                CREATE INDEX IF NOT EXISTS by_scope ON notes (scope);
-                """
-            )
+        self._identity = identity
+        self._lock = threading.RLock()
+        self._database: sqlite3.Connection | None = None
+        self._opened_on: object = None
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
-        with self._lock, translated_errors(), self._database:
-            self._database.execute("BEGIN IMMEDIATE")
+        with self._connected() as database, database:
+            database.execute("BEGIN IMMEDIATE")
             yield
 
     def put(self, notes: Sequence[Note]) -> None:
-        with self._lock, translated_errors():
-            self._database.executemany("REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)", notes)
+        with (
+            self._connected() as database,
+            nullcontext() if database.in_transaction else self.atomic(),
+        ):
+            database.executemany("REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)", notes)
 
     def about(self, topics: Sequence[str]) -> list[Note]:
         query = "SELECT * FROM notes WHERE topic = ?"
@@ -72,28 +74,58 @@ class SqliteNotes:
         query = "SELECT * FROM notes WHERE scope = ? AND text != ''"
         return [Note(*row) for row in self._run(query, scope)]
 
-    def delete(self, before: float, scope: str | None = None) -> None:
-        if scope is None:
-            self._run("DELETE FROM notes WHERE at <= ?", before)
-        else:
-            self._run("DELETE FROM notes WHERE at <= ? AND scope = ?", before, scope)
+    def delete(self, note_ids: Set[str]) -> None:
+        for note_id in note_ids:
+            self._run("DELETE FROM notes WHERE id = ?", note_id)
+
+    def delete_scope(self, scope: str) -> None:
+        self._run("DELETE FROM notes WHERE scope = ?", scope)
+
+    def delete_before(self, moment: float) -> None:
+        self._run("DELETE FROM notes WHERE at <= ?", moment)
 
     def scrub(self) -> None:
-        self._run("VACUUM")
-        # SQLite does not wait for another worker's checkpoint; it reports being busy.
-        deadline = time.monotonic() + self._timeout
-        while self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            if time.monotonic() > deadline:
-                raise UnavailableError("Another worker is holding the sessions file")
-            time.sleep(_CHECKPOINT_POLL_SECONDS)
+        with self._connected():
+            clear_free_space(self._path, self._timeout)
 
     def close(self) -> None:
         with self._lock:
-            self._database.close()
+            if self._database is not None:
+                self._database.close()
+                self._database = None
 
     def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._connected() as database:
+            return database.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
         with self._lock, translated_errors():
-            return self._database.execute(statement, values).fetchall()
+            is_busy = self._database is not None and self._database.in_transaction
+            if not is_busy and self._opened_on != (identity := self._identity()):
+                self.close()
+                self._opened_on = identity
+            try:
+                self._database = self._database or self._connect()
+                yield self._database
+            except sqlite3.DatabaseError as error:
+                # A restore during a write can damage it. It holds no memory, so it starts over.
+                if getattr(error, "sqlite_errorname", None) in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                    self.close()
+                    os.truncate(self._path, 0)
+                raise
+
+    def _connect(self) -> sqlite3.Connection:
+        database = sqlite3.connect(
+            self._path, timeout=self._timeout, isolation_level=None, check_same_thread=False
+        )
+        # Format 1 kept a write-ahead log, which would outlive a restore, and keep erased text.
+        # The change is refused while one of its workers has the file open.
+        if database.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
+            with suppress(sqlite3.OperationalError):
+                database.execute("PRAGMA journal_mode = DELETE")
+        database.executescript(_SCHEMA)
+        return database
 
 
 class ChromaNotes:
@@ -127,19 +159,26 @@ class ChromaNotes:
     def with_text(self, scope: str) -> list[Note]:
         return self._find({"$and": [{"scope": scope}, {"pieces": {"$gt": 0}}]})
 
-    def delete(self, before: float, scope: str | None = None) -> None:
-        where: Any = {"at": {"$lte": round(before * 1e6)}}
-        if scope is not None:
-            where = {"$and": [{"scope": scope}, where]}
-        with suppress(CollectionGone):
-            while ids := self._on(methodcaller("get", where=where, limit=PAGE, include=[]))["ids"]:
-                self._on(methodcaller("delete", ids=ids))
+    def delete(self, note_ids: Set[str]) -> None:
+        for page in pages(list(note_ids)):
+            self._on(methodcaller("delete", ids=page))
+
+    def delete_scope(self, scope: str) -> None:
+        self._delete_where({"scope": scope})
+
+    def delete_before(self, moment: float) -> None:
+        self._delete_where({"at": {"$lte": round(moment * 1e6)}})
 
     def scrub(self) -> None:
         """A server's disk is out of reach."""
 
     def close(self) -> None:
         """The client is the application's to close."""
+
+    def _delete_where(self, where: Any) -> None:
+        with suppress(CollectionGone):
+            while ids := self._on(methodcaller("get", where=where, limit=PAGE, include=[]))["ids"]:
+                self.delete(set(ids))
 
     def _find(self, where: Any) -> list[Note]:
         notes: list[Note] = []

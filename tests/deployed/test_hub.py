@@ -1,0 +1,82 @@
+import hashlib
+from pathlib import Path
+
+import pytest
+
+from langchain_slowave.encoding.files import DEFAULT_MODEL, find_model
+from tests.deployed.fronts import Front
+from tests.servers import HOST
+from tests.support import run_python
+
+EMBED = """
+from langchain_slowave import OnnxEmbeddings, SlowaveError
+try:
+    print(len(OnnxEmbeddings({model!r}).embed_query("tea")))
+except SlowaveError as error:
+    print(error)
+"""
+
+
+@pytest.fixture(scope="module")
+def files():
+    graph, tokenizer = find_model(DEFAULT_MODEL, None)
+    return {
+        "onnx/model_quantized.onnx": graph.read_bytes(),
+        "tokenizer.json": tokenizer.read_bytes(),
+    }
+
+
+def fetch(model, home, files, statuses=()):
+    """What a first run prints, and which files it asked the hub for."""
+
+    def answer(method, path, body):
+        revision, _, name = path.partition("/resolve/")[2].partition("/")
+        if name in statuses or name not in files:
+            return dict(statuses).get(name, 404), {}, b""
+        commit = "a" * 40 if revision == "main" else revision
+        return (
+            200,
+            {"X-Repo-Commit": commit, "ETag": hashlib.sha1(files[name]).hexdigest()},
+            files[name],
+        )
+
+    with Front(answer) as hub:
+        said = run_python(
+            EMBED.format(model=model),
+            HF_ENDPOINT=f"http://{HOST}:{hub.port}",
+            HF_HOME=str(home),
+            HF_HUB_CACHE=str(home / "hub"),
+            NO_PROXY=HOST,
+        )
+    return said.strip(), {path.partition("/resolve/")[2] for path in hub.paths} - {""}
+
+
+def test_the_default_model_is_asked_for_by_its_revision(tmp_path, files):
+    said, asked = fetch(DEFAULT_MODEL, tmp_path, files)
+    assert said == "384"
+    assert [len(Path(path).parts[0]) for path in asked] == [40, 40]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_troubled_hub_never_switches_the_file(tmp_path, files, status):
+    offered = files | {"onnx/model.onnx": files["onnx/model_quantized.onnx"]}
+    said, asked = fetch("some/model", tmp_path, offered, {"onnx/model_quantized.onnx": status})
+    assert str(status) in said
+    assert asked == {"main/onnx/model_quantized.onnx"}
+
+
+def test_a_model_with_external_weights_loads(tmp_path, files):
+    import onnx
+
+    model = onnx.load_from_string(files["onnx/model_quantized.onnx"])
+    onnx.save(
+        model, tmp_path / "model.onnx", save_as_external_data=True, location="model.onnx_data"
+    )
+    offered = {f"onnx/{file.name}": file.read_bytes() for file in tmp_path.glob("model.*")}
+    offered["tokenizer.json"] = files["tokenizer.json"]
+    assert fetch("some/model", tmp_path / "home", offered)[0] == "384"
+
+
+def test_a_home_that_cannot_be_written_is_named(tmp_path, files):
+    (tmp_path / "home").write_text("A file refuses new folders even to the superuser.")
+    assert "HF_HOME" in fetch(DEFAULT_MODEL, tmp_path / "home", files)[0]
