@@ -1,7 +1,7 @@
 """Kills workers at random while they share one store, and restores a backup under them.
 
-    python -m benchmarks.soak            an embedded folder
-    python -m benchmarks.soak --server   a Chroma server, which is killed for the backup and the restore
+python -m benchmarks.soak            an embedded folder
+python -m benchmarks.soak --server   a Chroma server, killed for the backup and the restore
 
 Linux only: the kills that aim at an index save find the lock's holder in /proc/locks.
 """

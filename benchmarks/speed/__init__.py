@@ -1,1 +1,1 @@
-"""Times every interface beside the peers. Run it with `python -m benchmarks.speed`."""
+"""What memory costs, beside the peers. Run it with `python -m benchmarks.speed`."""

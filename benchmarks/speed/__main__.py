@@ -1,30 +1,27 @@
-"""Prints the speed table. Run nothing else on the machine meanwhile."""
+"""Prints the speed tables. Run nothing else on the machine meanwhile."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from . import adapters, reads, writes
+from . import crowd, growth, reads, turns
 from .bench import Bench
 
 PARTS = {
     part.__name__: part
     for part in (
-        reads.sizes,
-        reads.largest,
-        reads.situations,
-        reads.first_call,
-        reads.server,
-        reads.company,
-        adapters.adapters,
-        writes.single,
-        writes.bulk,
-        writes.growth,
+        turns.whole_turn,
+        turns.middleware,
+        turns.server,
+        reads.recalling,
+        reads.resident,
+        turns.cold,
+        turns.pasted,
+        crowd.processes,
+        crowd.erasing,
+        growth.tenfold,
     )
 }
-HEAVY_IMPORTS = "import sys, langchain_slowave; print({'chromadb', 'onnxruntime'} & {*sys.modules})"
 
 
 def main() -> None:
@@ -38,13 +35,10 @@ def main() -> None:
         work = options.work or Path(scratch)
         work.mkdir(exist_ok=True)
         bench = Bench(options.data, work, Path(scratch), options.mem0_python)
-        print("| What | Here | Against | Ratio | Target, at most |\n|---|---|---|---|---|")
+        print("| What | Cost | Beside | Ratio |\n|---|---|---|---|")
         for name in options.only:
             for row in PARTS[name](bench):
                 print(row, flush=True)
-    loaded = subprocess.check_output([sys.executable, "-c", HEAVY_IMPORTS], text=True).strip()
-    loaded = "neither" if loaded == "set()" else loaded
-    print(f"\nOf chromadb and onnxruntime, `import langchain_slowave` loads: {loaded}")
 
 
 if __name__ == "__main__":

@@ -8,12 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-
-import chromadb
-from langchain_chroma import Chroma
+from typing import NamedTuple
 
 from benchmarks.datasets import load_public_sets
-from langchain_slowave import OnnxEmbeddings, Slowave
+from benchmarks.people import SETS, load_people, turns_of
+from langchain_slowave import Slowave
 
 from .stopwatch import elapsed_ms
 
@@ -21,23 +20,25 @@ SCOPE = "bench:speed"
 RUNS = 100
 
 
+class Exchange(NamedTuple):
+    thread: str
+    said: str
+    reply: str
+
+
 @dataclass(frozen=True)
 class Row:
     what: str
     ours: float
-    against: str = ""
-    theirs: float | None = None
-    most_ratio: float | None = None
+    against: str
+    theirs: float
     unit: str = "ms"
 
     def __str__(self) -> str:
-        cells = [self.what, f"{_figure(self.ours)} {self.unit}", "", "", ""]
-        if self.theirs is not None:
-            ratio = self.ours / self.theirs
-            cells[2:4] = f"{self.against}: {_figure(self.theirs)} {self.unit}", f"{ratio:.2f}"
-            if self.most_ratio is not None:
-                cells[4] = f"{self.most_ratio:.3g}" + " (missed)" * (ratio > self.most_ratio)
-        return f"| {' | '.join(cells)} |"
+        ours, theirs = (f"{_figure(value)} {self.unit}" for value in (self.ours, self.theirs))
+        return (
+            f"| {self.what} | {ours} | {self.against}: {theirs} | {self.ours / self.theirs:.2f} |"
+        )
 
 
 def _figure(value: float) -> str:
@@ -47,7 +48,7 @@ def _figure(value: float) -> str:
 class Bench:
     def __init__(self, data: Path, work: Path, scratch: Path, mem0_python: Path | None) -> None:
         self.work, self.scratch, self.mem0_python = work, scratch, mem0_python
-        self.embeddings = OnnxEmbeddings()
+        self.people = load_people(data / SETS["LongMemEval"])
         items = (
             item for dataset in load_public_sets(data) for s in dataset.scopes for item in s.items
         )
@@ -65,6 +66,16 @@ class Bench:
 
     def cues(self, count: int = RUNS) -> list[str]:
         return [self.cue() for _ in range(count)]
+
+    def exchanges(self, people: slice) -> list[Exchange]:
+        """What these LongMemEval people said, each with its reply and the name of its thread."""
+        return [
+            Exchange(f"{person} {number}", "\n".join(said), reply)
+            for person in range(len(self.people))[people]
+            for number, conversation in enumerate(self.people[person]["conversations"])
+            for said, reply in turns_of(conversation)
+            if reply
+        ]
 
     def new_texts(self, count: int) -> list[str]:
         """Text that no store holds yet."""
@@ -95,39 +106,13 @@ class Bench:
 
         return self.copy_of(f"slowave-{size}", build)
 
-    def langchain_chroma(self, size: int) -> Chroma:
-        def build(folder: Path) -> None:
-            with local_client(folder) as client:
-                add_in_bulk(self.vector_store(client), self.texts(size))
-
-        return self.vector_store(local_client(self.copy_of(f"chroma-{size}", build)))
-
-    def vector_store(self, client) -> Chroma:
-        return Chroma(client=client, embedding_function=self.embeddings)
-
     def copy_of(self, name: str, build: Callable[[Path], None]) -> Path:
         if not (self.work / name).exists():
             build(unfinished := self.folder())
             shutil.move(unfinished, self.work / name)
         return shutil.copytree(self.work / name, self.folder())
 
-    def times(self, *actions: Callable[[str], object], runs: int = RUNS) -> list[list[float]]:
-        """Each action's times. They take turns, so that a noisy moment hits them all."""
-        rounds = [[elapsed_ms(action, self.cue()) for action in actions] for _ in range(runs + 3)]
-        return [list(column) for column in zip(*rounds[3:], strict=True)]
-
     def medians(self, *actions: Callable[[str], object], runs: int = RUNS) -> list[float]:
-        return list(map(statistics.median, self.times(*actions, runs=runs)))
-
-
-def local_client(folder: Path):
-    return chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
-
-
-def add_in_bulk(store: Chroma, texts: list[str]) -> None:
-    for start in range(0, len(texts), 5000):
-        store.add_texts(texts[start : start + 5000])
-
-
-def activator(memory: Slowave, scope: str = SCOPE) -> Callable[[str], object]:
-    return lambda cue: memory.activate(cue, scope=scope)
+        """The actions take turns, so that a noisy moment hits them all."""
+        rounds = [[elapsed_ms(action, self.cue()) for action in actions] for _ in range(runs + 3)]
+        return list(map(statistics.median, zip(*rounds[3:], strict=True)))

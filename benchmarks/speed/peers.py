@@ -5,25 +5,28 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from statistics import mean, median
+from subprocess import PIPE
 
 from .stopwatch import elapsed_ms
 
 
-def time_mem0(python: Path, stored: list[str], cues: list[str], new: list[str]) -> dict[str, float]:
-    """Milliseconds for its median `search` and its mean `add`."""
-    done = subprocess.run(
-        [python, "-m", __name__],
-        input=json.dumps([stored, cues, new]),
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    return json.loads(done.stdout.splitlines()[-1])
+@contextmanager
+def mem0_search(python: Path, stored: list[str]) -> Iterator[Callable[[str], float]]:
+    """Gives a function that says how many milliseconds a search for a cue took."""
+    with subprocess.Popen([python, "-m", __name__], stdin=PIPE, stdout=PIPE, text=True) as worker:
+
+        def ask(request: object) -> float:
+            print(json.dumps(request), file=worker.stdin, flush=True)
+            return float(worker.stdout.readline())
+
+        ask(stored)
+        yield ask
 
 
-def _measure(folder: str, stored: list[str], cues: list[str], new: list[str]) -> dict[str, float]:
+def _serve(folder: str, stored: list[str]) -> None:
     from benchmarks.mem0_worker import open_mem0
     from langchain_slowave import OnnxEmbeddings
 
@@ -39,11 +42,11 @@ def _measure(folder: str, stored: list[str], cues: list[str], new: list[str]) ->
             ids=[str(uuid.uuid4()) for _ in texts],
             payloads=[payload | {"data": text, "text_lemmatized": text} for text in texts],
         )
-    searches = [elapsed_ms(memory.search, c, filters={"user_id": "user"}, top_k=8) for c in cues]
-    adds = [elapsed_ms(memory.add, text, user_id="user", infer=False) for text in new]
-    return {"search": median(searches or [0]), "add": mean(adds or [0])}
+    print(0, flush=True)
+    for cue in map(json.loads, sys.stdin):
+        print(elapsed_ms(memory.search, cue, filters={"user_id": "user"}, top_k=8), flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(_measure(scratch, *json.load(sys.stdin))))
+        _serve(scratch, json.loads(sys.stdin.readline()))

@@ -4,8 +4,8 @@ Unlike a working set, a profile has no floor. A request seldom names the fact th
 every standing statement is offered, and the cue only decides which go first.
 """
 
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from .index.scope_index import ScopeIndex
 from .index.standing import STANDS
 from .index.traces import FIRST_PERSON
 from .matching import Match, date_match, match_meaning, match_words
-from .query import Placed, Query, placed
+from .query import Placed, Query, all_placed
 from .ranking import Ranking
 from .scoring import Scored, ScoredScopes, evidence_of, is_about
 from .updates import later_statements
@@ -51,16 +51,21 @@ _SEEDS = 12
 """Only the best statements bring a later one along, as each is compared with the whole scope."""
 
 
-@dataclass(frozen=True, slots=True)
-class Valued:
+class Valued(NamedTuple):
     entry: Memory
     origin: int
     statement: Placed
-    terms: dict[str, float]
-    """The named parts of its value."""
     value: float
     is_standing: bool
     is_relevant: bool
+    all_terms: dict[str, Array]
+    place: int
+    """Its own, in each of `all_terms`."""
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """The named parts of its value."""
+        return {name: float(values[self.place]) for name, values in self.all_terms.items()}
 
 
 def value_statements(ranking: Ranking, most: int) -> list[Valued]:
@@ -116,21 +121,13 @@ def _value(scope: Scored, scored: ScoredScopes, query: Query, most: int) -> list
     tells = (table["asking"][chosen] == 0) | (table["flags"][chosen] & FIRST_PERSON > 0)
     (kept,) = (stands | (tells & (evidence >= _CHATTER_FLOOR * scored.floor))).nonzero()
     kept = kept[np.lexsort((-chosen[kept], -values[kept]))][:most]
-    named = [
-        dict(zip(terms, one, strict=True)) for one in np.array([*terms.values()]).T[kept].tolist()
-    ]
+    entries = [index.entries[owner] for owner in index.rows["owner"][rows[kept]].tolist()]
+    columns = (column[kept].tolist() for column in (values, stands, is_relevant))
+    found = zip(entries, all_placed(index, chosen[kept]), *columns, kept.tolist(), strict=True)
     return [
-        Valued(
-            entry,
-            scope.origin,
-            placed(index, chosen[at]),
-            parts,
-            values[at],
-            stands[at],
-            is_relevant[at],
-        )
-        for at, parts in zip(kept.tolist(), named, strict=True)
-        if isinstance(entry := index.entry_at(rows[at]), Memory)
+        Valued(entry, scope.origin, statement, value, is_standing, fits, terms, at)
+        for entry, statement, value, is_standing, fits, at in found
+        if isinstance(entry, Memory)
     ]
 
 

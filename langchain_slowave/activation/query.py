@@ -10,8 +10,11 @@ from ..core.weights import Weights
 from ..text.sentences import Span
 from .cue import Cue
 from .feedback import FeedbackTable
+from .index.arrays import Array
 from .index.scope_index import ScopeIndex
 from .index.traces import NEEDS_CONTEXT
+
+_PLACING_COLUMNS = ("start", "end", "wording", "flags")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,12 @@ class Hit:
 
 
 def placed(index: ScopeIndex, statement: int) -> Placed:
-    table = index.statements
-    span = int(table["start"][statement]), int(table["end"][statement])
-    needs_context = bool(table["flags"][statement] & NEEDS_CONTEXT)
-    return Placed(span, int(table["wording"][statement]), needs_context)
+    return all_placed(index, slice(statement, statement + 1))[0]
+
+
+def all_placed(index: ScopeIndex, statements: Array | slice) -> list[Placed]:
+    columns = (index.statements[name][statements].tolist() for name in _PLACING_COLUMNS)
+    return [
+        Placed((start, end), wording, bool(flags & NEEDS_CONTEXT))
+        for start, end, wording, flags in zip(*columns, strict=True)
+    ]

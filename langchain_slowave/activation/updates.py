@@ -32,13 +32,19 @@ def later_statements(index: ScopeIndex, earlier: Array, common: Array, is_open: 
     """For each statement, the one that most likely updates it. `is_open` is for every row."""
     table, when = index.statements, index.rows["when"]
     (news,) = (table["change"] >= 255 * _LEAST_CHANGE).nonzero()
-    news = news[is_open[table["row"][news]] & (table["standing"][news] >= 255 * STANDS)]
     (places,) = (table["standing"][earlier] >= 255 * STANDS).nonzero()
+    rows, since = table["row"][news], when[table["row"][earlier[places]]].min(initial=np.inf)
+    is_later = when[rows] >= since + _LEAST_GAP_SECONDS
+    news = news[is_later & is_open[rows] & (table["standing"][news] >= 255 * STANDS)]
     if not (len(news) and len(places)):
         return Updates(places[:0], places[:0], np.empty(0))
     earlier = earlier[places]
     vectors, scales = quantize(table["vector"][earlier] * table["scale"][earlier, None] - common)
-    scores = compare(vectors, table["vector"][news], "dot") * scales[:, None] * table["scale"][news]
+    scores = (
+        compare(vectors, table["vector"].take(news, axis=0), "dot")
+        * scales[:, None]
+        * table["scale"][news]
+    )
     scores += _CHANGE / 255 * table["change"][news]
     scores *= when[table["row"][news]] >= when[table["row"][earlier], None] + _LEAST_GAP_SECONDS
     strengths = np.minimum((scores.max(axis=1) - _NO_LINK) / (_FULL_LINK - _NO_LINK), 1)

@@ -51,12 +51,7 @@ def excerpt_of(held: Held, span: Span, *, needs_context: bool = True) -> Excerpt
     memory = held.memory
     if not needs_context or (memory.role != "human" and not span[0]):
         return Excerpt([span])
-    parts = (
-        read_sentences(memory.content)
-        if memory.role == "human"
-        else split_led_passages(memory.content)
-    )
-    leads = next((part.leads for part in parts if part.start == span[0]), ())
+    leads = _leads_in(held).get(span[0], ()) if span[0] else ()
     if memory.role != "human":
         return Excerpt([*leads, span])
     source = trace_source(memory, lambda memory_id: _uncorrected(held.state, memory_id))
@@ -184,6 +179,15 @@ def latest_version(state: ScopeState, event: Retirement) -> Memory | None:
             return memory if is_current else None
         event = events[-1]
     return None
+
+
+def _leads_in(held: Held) -> dict[int, tuple[Span, ...]]:
+    """By where each part of the memory begins. It is kept, as a profile is shown on every turn."""
+    memory, known = held.memory, held.state.leads
+    if memory.id not in known:
+        read = read_sentences if memory.role == "human" else split_led_passages
+        known[memory.id] = {part.start: part.leads for part in read(memory.content) if part.leads}
+    return known[memory.id]
 
 
 def _uncorrected(state: ScopeState, memory_id: str) -> Memory | None:

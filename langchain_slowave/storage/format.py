@@ -10,12 +10,14 @@ from pydantic_core import from_json
 
 from ..core.errors import IncompatibleStoreError
 from ..core.header import FORMAT_VERSION
-from ..core.records import Entry, TaggedEntry
+from ..core.records import Entry, Memory, TaggedEntry
 
 PAGE = 300
 """Records in one request or result."""
 VALUE_BYTES = 4096
 DOCUMENT_BYTES = 16_384
+_SMALL_VALUE_BYTES = 960
+"""Chroma indexes every value, and SQLite gives a longer one a whole page to itself."""
 
 _ENTRY_KEYS = tuple(f"entry{n}" for n in range(8))
 _TRACE_KEYS = tuple(f"trace{n}" for n in range(20))
@@ -66,20 +68,27 @@ def join_values(metadata: Mapping[str, Any], keys: Sequence[str]) -> str:
     return text
 
 
-def entry_json(entry: Entry) -> str:
+def entry_json(entry: Entry, content: str = "") -> str:
     """Every field but the text and the trace, leaving out those at their default."""
-    bare = replace(entry, content="", trace=b"")
+    bare = replace(entry, content=content, trace=b"")
     return f'{{"kind":"{entry.kind}",{ENTRY.dump_json(bare, exclude_defaults=True).decode()[1:]}'
 
 
 def to_parts(entry: Entry) -> list[Part]:
-    parts = [Part(text, {}) for text in cut_text(entry.content, DOCUMENT_BYTES)]
+    # Chroma's search index of a document is three times its size. Replies are most of a chat's
+    # text and have no vector to be searched by either, so they stay with the other fields.
+    is_reply = isinstance(entry, Memory) and entry.role == "ai"
+    document, with_fields = ("", entry.content) if is_reply else (entry.content, "")
+    parts = [Part(text, {}) for text in cut_text(document, DOCUMENT_BYTES)]
     payloads = (
-        (_ENTRY_KEYS, entry_json(entry)),
+        (_ENTRY_KEYS, entry_json(entry, with_fields)),
         (_TRACE_KEYS, pybase64.b64encode_as_string(entry.trace)),
     )
     for keys, payload in payloads:
-        for number, value in enumerate(cut_text(payload, VALUE_BYTES)):
+        is_small = len(payload.encode()) < _SMALL_VALUE_BYTES * (len(keys) - 1)
+        for number, value in enumerate(
+            cut_text(payload, _SMALL_VALUE_BYTES if is_small else VALUE_BYTES)
+        ):
             place, slot = divmod(number, len(keys))
             if place == len(parts):
                 parts.append(Part("", {}))
@@ -101,7 +110,8 @@ def from_parts(parts: Sequence[Part]) -> Entry | None:
         fields += join_values(part.metadata, _ENTRY_KEYS)
         trace += join_values(part.metadata, _TRACE_KEYS)
     payload = {"content": content, "trace": pybase64.b64decode(trace, validate=True)}
-    return ENTRY.validate_python(upgraded(from_json(fields)) | payload)
+    entry: Entry = ENTRY.validator.validate_python(payload | upgraded(from_json(fields)))
+    return entry
 
 
 def upgraded(fields: dict[str, Any]) -> dict[str, Any]:

@@ -236,13 +236,9 @@ class Transactions:
         return stored
 
     def _get(self, record_ids: Sequence[str]) -> dict[str, Part]:
-        records = {}
+        records: dict[str, Part] = {}
         for page in pages(record_ids):
-            found: Any = self._on(methodcaller("get", ids=page))
-            for record_id, document, metadata in zip(
-                found["ids"], found["documents"], found["metadatas"], strict=True
-            ):
-                records[record_id] = Part(document or "", metadata)
+            records |= self._on(partial(self._backend.read_records, record_ids=page))
         return records
 
     def _on(self, action: Callable[[Collection], T], *, writes: bool = False) -> T:

@@ -12,6 +12,8 @@ _OTHER_NAMES = (
     "passwort|kennwort|contraseña|mot de passe|senha|wachtwoord|hasło|пароль|密码|密碼|パスワード"
 )
 _NAME = rf"(?:(?P<sure>{english.SECRET_NAME}|{_OTHER_NAMES})|{english.DOUBTFUL_SECRET_NAME})"
+_ANY_NAME = re.compile(_NAME)
+"""A first look in lower case, which is several times faster than one that ignores case."""
 _NAMED = re.compile(rf"(?:{_NAME}|^authorization)$", re.IGNORECASE)
 
 # The line that opens a key is no secret until some of the key follows it.
@@ -87,7 +89,8 @@ def mask_secrets(text: str) -> str:
     for pattern in _PLACED:
         text = pattern.sub(_mask_placed, text)
     pieces, done, at = [], 0, 0
-    while match := _LABELLED.search(text, at):
+    has_name = _ANY_NAME.search(text.lower())
+    while has_name and (match := _LABELLED.search(text, at)):
         # A value that is no secret may hold the label of one.
         at = match.end("sign")
         if span := _secret_in(match):

@@ -43,6 +43,9 @@ nicht sind el la los las un una y en de del que por para con le les et est du un
 """
 _STOP_WORDS = frozenset(f"{english.STOP_WORDS} {_OTHER_STOP_WORDS}".split())
 
+_LONGEST_CACHED = 40
+"""Text with no spaces, such as Chinese, is one long word that never comes again."""
+
 LEAST_COPIED_WORDS = 3
 """A shorter text, like "yes" or "Postgres", turns up in places where it is no copy."""
 
@@ -69,7 +72,12 @@ def find_terms(text: str) -> list[Term]:
 
 
 def stems_of(text: str) -> set[str]:
-    return {term.stem for term in find_terms(text)}
+    stems: set[str] = set()
+    for word in set(text.split()):
+        stems.update(
+            _stems_in(word) if len(word) <= _LONGEST_CACHED else _stems_in.__wrapped__(word)
+        )
+    return stems
 
 
 def term_key(stem: str) -> int:
@@ -88,6 +96,11 @@ def wording(text: str) -> str:
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text.casefold()).replace("'", "").replace("’", "")
+
+
+@lru_cache(maxsize=1 << 15)
+def _stems_in(word: str) -> tuple[str, ...]:
+    return tuple(term.stem for term in find_terms(word))
 
 
 @lru_cache(maxsize=1 << 15)

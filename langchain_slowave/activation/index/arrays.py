@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_FEW_ROWS = 2
+"""Asking for integers selects a batched kernel, which is slower for so few."""
+
 
 def ranges(starts: Array, counts: Array) -> Array:
     """The ranges `start .. start + count`, one after another."""
@@ -38,8 +41,10 @@ def quantize(vectors: Array) -> tuple[Array, Array]:
 
 def compare(rows: Array, others: Array, metric: Literal["dot", "hamming"]) -> Array:
     """Every row against every other. BLAS is avoided: its threads would fight the encoder's."""
-    kind: Any = "uint1" if metric == "hamming" else "int8"
-    return np.asarray(numkong.cdist(rows, others, metric, dtype=kind, out_dtype="float32"))
+    is_batched = metric == "hamming" or min(len(rows), len(others)) > _FEW_ROWS
+    given, counted = ("uint1", "uint32") if metric == "hamming" else ("int8", "int32")
+    types: dict[str, Any] = {"dtype": given, "out_dtype": counted if is_batched else "float32"}
+    return np.asarray(numkong.cdist(rows, others, metric, **types)).astype(np.float32, copy=False)
 
 
 def weighted(values: Array, shares: Array) -> Array:
@@ -53,13 +58,14 @@ class Table:
 
     def __init__(self) -> None:
         self._columns: dict[str, Array] = {}
+        self._filled: dict[str, Array] = {}
         self._length = 0
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, name: str) -> Array:
-        return self._columns[name][: self._length]
+        return self._filled[name]
 
     @property
     def nbytes(self) -> int:
@@ -76,6 +82,7 @@ class Table:
                     grown[:start] = column[:start]
                 column = self._columns[name] = grown
             column[start : self._length] = rows
+            self._filled[name] = column[: self._length]
 
 
 class Postings:

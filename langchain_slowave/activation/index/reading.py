@@ -57,6 +57,8 @@ class TraceSource(NamedTuple):
     """What the assistant had just asked, if this is a short answer."""
     pretence: str | None = None
     """The sentence with which the user began a role-play that is still going on."""
+    continues: bool = False
+    """It is a later piece of a long message, so its opening is the middle of a paste."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,10 @@ def trace_source(entry: Memory | Procedure, find: Callable[[str], Memory | None]
     """`find` looks up the earlier messages of a thread by their ids."""
     if isinstance(entry, Procedure):
         return TraceSource(entry.content, entry.created_at.date())
-    source = TraceSource(entry.content, entry.when.date(), entry.role, entry.speaker)
+    continues = not (entry.message_key or ".1").endswith(".1")
+    source = TraceSource(
+        entry.content, entry.when.date(), entry.role, entry.speaker, continues=continues
+    )
     if entry.role != "human" or not (before := find(entry.previous or "")):
         return source
     first = entry.content[: split_sentences(entry.content[: 2 * _SHORT_ANSWER_CHARS])[0][1]]
@@ -93,7 +98,8 @@ def read_source(source: TraceSource) -> tuple[list[Statement], list[Span]]:
     if source.role is None:
         return _passages(source), []
     sentences = read_sentences(content) or (Sentence(0, len(content)),)
-    opening = _within(sentences, _ENCODED_OPENING)
+    is_middle = source.continues and len(sentences) > _ENCODED_OPENING + _ENCODED_ENDING
+    opening = list(sentences[:1]) if is_middle else _within(sentences, _ENCODED_OPENING)
     ending = _within(sentences[len(opening) :][::-1], _ENCODED_ENDING)[::-1]
     start, end = opening[-1].end, ending[0].start if ending else len(content)
     middle = split_passages(content[start:end]) if content[start:end].strip() else []

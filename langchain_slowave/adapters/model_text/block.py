@@ -140,7 +140,7 @@ class _Profile:
         self._writer = writer
         self._room = room
         self._groups: dict[str, dict[object, list[Line]]] = defaultdict(dict)
-        self._costs: dict[object, int] = {}
+        self._written: dict[object, str] = {}
 
     def add(self, line: Line) -> bool:
         heading = (
@@ -149,16 +149,17 @@ class _Profile:
         key: object = line.memory_id
         if line.role == "human":
             key = line.occurred_at.date(), line.speaker, line.provenance.origin_scope
-        group = [*self._groups[heading].get(key, ()), line]
         if len(line.content) > self._room:
             return False
-        cost = _cost(self._writer.line(_in_order(group)))
-        needed = cost - self._costs.get(key, 0) + (0 if self._groups[heading] else len(heading) + 1)
+        group = _in_order([*self._groups[heading].get(key, ()), line])
+        written = self._writer.line(group)
+        needed = _cost(written) - (_cost(self._written[key]) if key in self._written else 0)
+        needed += 0 if self._groups[heading] else len(heading) + 1
         offers_whole = self._writer.offers_whole(line)
         needed += len(_FETCH_WHOLE) + 1 if offers_whole and not self.offers_whole else 0
         if needed > self._room:
             return False
-        self._groups[heading][key], self._costs[key] = group, cost
+        self._groups[heading][key], self._written[key] = group, written
         self._room -= needed
         self.offers_whole |= offers_whole
         self.lines.append(line)
@@ -166,10 +167,7 @@ class _Profile:
 
     def sections(self) -> dict[str, list[str]]:
         return {
-            heading: [
-                self._writer.line(group)
-                for group in sorted(map(_in_order, groups.values()), key=_place)
-            ]
+            heading: [self._written[key] for key in sorted(groups, key=lambda k: _place(groups[k]))]
             for heading, groups in self._groups.items()
         }
 

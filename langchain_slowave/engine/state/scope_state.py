@@ -69,6 +69,8 @@ class ScopeState:
         """By message key."""
         self.oldest_message_at: datetime | None = None
         self.keyed = KeyedMemories()
+        self.leads: dict[str, dict[int, tuple[tuple[int, int], ...]]] = {}
+        """Of the memories that have been shown, the lines that govern each of their parts."""
         self._dropped = 0
         self.forgotten_keys: set[str] = set()
         self.erasures: list[str] = []
@@ -203,6 +205,7 @@ class ScopeState:
             return isinstance(entry, VaultDocument | None)
         if self.memories.pop(entry.id, None):
             self.keyed.drop(entry)
+            self.leads.pop(entry.id, None)
             self._unindexed[Memory].pop(entry.id, None)
             if self._sections is not None:
                 self._sections.drop(entry.id)

@@ -10,6 +10,7 @@ from chromadb.api import ClientAPI
 from chromadb.api.models.Collection import Collection
 
 from ...core.errors import SlowaveError, UnavailableError
+from ..format import Part
 from .errors import CollectionGone
 
 T = TypeVar("T")
@@ -121,6 +122,12 @@ class Backend(ABC):
         except CollectionGone:
             self._handles.pop(name, None)
             raise
+
+    def read_records(self, collection: Collection, record_ids: list[str]) -> dict[str, Part]:
+        """Those of the records that exist. Call it inside `on`."""
+        found: Any = collection.get(ids=record_ids)
+        records = zip(found["ids"], found["documents"], found["metadatas"], strict=True)
+        return {one: Part(document or "", metadata) for one, document, metadata in records}
 
     def _look_up(self, client: ClientAPI, name: str) -> Collection:
         if len(self._handles) >= _MOST_HANDLES:
