@@ -59,6 +59,8 @@ class Hit:
     """The statement of the passage that fits the cue best; None if it was found by words alone."""
     by_words: tuple[str, ...] = ()
     """The words of the cue that it holds, if it was found by those alone."""
+    needs_context: bool = True
+    """False where the passage is known to stand alone."""
 
 
 def placed(index: ScopeIndex, statement: int) -> Placed:

@@ -10,6 +10,7 @@ import numpy as np
 from ..core.records import Memory, Procedure
 from .feedback import signature_keys
 from .index.reading import PHRASE, SUBJECT
+from .index.traces import NEEDS_CONTEXT
 from .query import Hit, Query, placed
 from .scoring import Scored, ScoredScopes
 
@@ -55,15 +56,15 @@ class Pick:
         is_direct = not carried_in and scope.terms["match"][place] >= linked
         pathway: Literal["direct", "associated"] = "direct" if is_direct else "associated"
         passage = int(index.rows["start"][self.row]), int(index.rows["end"][self.row])
-        best, count = (
-            int(index.rows["first_statement"][self.row]),
-            index.rows["statements"][self.row],
-        )
+        best = first = int(index.rows["first_statement"][self.row])
+        count = index.rows["statements"][self.row]
         if count > 1:
             own = slice(best, best + count)
             standing = _STANDING_IN_PASSAGE / 255 * index.statements["standing"][own]
             best += int((scope.candidates.meaning[own] + standing).argmax())
-        return Hit(self.entry, scope.origin, self.score, pathway, passage, placed(index, best))
+        needs_context = bool(index.statements["flags"][first] & NEEDS_CONTEXT)
+        found = self.entry, scope.origin, self.score, pathway, passage
+        return Hit(*found, placed(index, best), needs_context=needs_context)
 
 
 def select(scored: ScoredScopes, query: Query) -> list[Pick]:

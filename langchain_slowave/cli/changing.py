@@ -1,6 +1,5 @@
 """Commands that write or erase."""
 
-import json
 import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ..core.errors import InvalidInputError, NotFoundError
-from .command import HoldingScope, Scope
+from .command import HoldingScope, Scope, parsed_json
 
 if TYPE_CHECKING:
     from .invocation import Invocation
@@ -52,7 +51,7 @@ def remember(
         expires_at=expires_at,
         replaces=replaces,
         links=links or (),
-        metadata=None if metadata is None else _json(metadata),
+        metadata=parsed_json(metadata, "--metadata"),
     )
     verb = "Remembered" if stored.disposition == "created" else "Already known"
     run.output.result(stored, [f"{verb} as {stored.memory_id}"])
@@ -154,10 +153,3 @@ def _text_or_input(text: str) -> str:
         return sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError:
         raise InvalidInputError("Standard input is not UTF-8 text.") from None
-
-
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError(f"--metadata must be a JSON object: {error}") from None

@@ -1,6 +1,7 @@
 """What all commands share: the options that find the store, and the exit codes."""
 
 import inspect
+import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..core.errors import SlowaveError
+from ..core.errors import InvalidInputError, SlowaveError
 
 EXIT_CODES = {
     "forbidden": 1,
@@ -24,6 +25,15 @@ HoldingScope = Annotated[
     str | None,
     Option("--scope", "-s", metavar="KIND:ID", help="Its scope. Without it, all are searched."),
 ]
+
+
+def parsed_json(text: str | None, option: str) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(
+            f'{option} must be a JSON object like {{"topic": "food"}}: {error}'
+        ) from None
 
 
 def _common_options(

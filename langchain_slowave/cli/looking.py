@@ -1,13 +1,12 @@
 """Commands that look at a store."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from ..core.errors import InvalidInputError
-from .command import HoldingScope, Scope
+from .command import HoldingScope, Scope, parsed_json
 
 if TYPE_CHECKING:
     from .invocation import Invocation
@@ -61,7 +60,7 @@ def list_memories(
         scope=scope,
         types=types,  # type: ignore[arg-type]
         include_retired=everything,
-        filter=_parsed_filter(conditions),
+        filter=parsed_json(conditions, "--filter"),
         newest_first=newest,
         limit=limit,
         offset=offset,
@@ -87,20 +86,11 @@ def search(
         query,
         scope=scope,
         types=types,  # type: ignore[arg-type]
-        filter=_parsed_filter(conditions),
+        filter=parsed_json(conditions, "--filter"),
         limit=limit,
         shared_scopes=shared or (),
     )
     run.output.result(found, working_set_tables(found))
-
-
-def _parsed_filter(text: str | None) -> Any:
-    try:
-        return None if text is None else json.loads(text)
-    except ValueError as error:
-        raise InvalidInputError(
-            f'--filter must be JSON like {{"topic": "food"}}: {error}'
-        ) from None
 
 
 def show(

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from .tokenizer import Tokenizer
 
 _MOST_TOKENS = 512
 _MOST_THREADS = 4
+_MOST_KEPT = 32
 _NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 
 
@@ -29,8 +31,10 @@ class Model:
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
         self._tokenizer = Tokenizer(tokenizer, _MOST_TOKENS)
+        # A turn's request is encoded as a cue, and a moment later as a memory.
+        self.encode = lru_cache(_MOST_KEPT)(self._encode)
 
-    def encode(self, text: str, *, first_token_pools: bool) -> Encoded:
+    def _encode(self, text: str, *, first_token_pools: bool) -> Encoded:
         """One text to a run: int8 scales are set per run, so a batch would change its vectors."""
         tokenizer = self._tokenizer
         tokens = tokenizer.split(text)

@@ -62,8 +62,9 @@ def test_pending_bookkeeping_brings_nothing_back(place, memory, open_memory, mon
     memory.purge(SCOPE) if erase == "purge" else memory.forget(stored, scope=SCOPE)
     other.close()
     memory.close()
-    assert "pangolin" not in stored_text(place)
+    # Files first: a client of the test's own writes this process's spare memory into them.
     assert holders_of(place, "pangolin") == []
+    assert "pangolin" not in stored_text(place)
 
 
 def test_forget_erases_a_memory_and_what_quotes_it(place, memory):

@@ -12,10 +12,13 @@ from ...text.words import wording
 _TAKE_MEMORY_IDS = {"slowave_remember", "slowave_feedback", "slowave_forget"}
 # JSON leaves these alone, yet they could start a line, close a tag or open a second block.
 _UNSAFE = re.compile(r"[\x85\u2028\u2029]|<(?=\s*(/|recalled_memory))", re.IGNORECASE)
+_AS_JSON = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def quote(value: object) -> str:
-    quoted = json.dumps(value, ensure_ascii=False)
+    quoted = _AS_JSON(value)
+    if quoted.isascii() and "<" not in quoted:
+        return quoted
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
 
 

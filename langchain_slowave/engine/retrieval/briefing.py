@@ -30,7 +30,7 @@ _SIZES: dict[Mode, tuple[int, int, int, int]] = {
     "minimal": (1, 2, 2, 5),
     "none": (0, 0, 0, 0),
 }
-_MOST_AGENTS = 10
+MOST_AGENTS = 10
 _SUMMARY_REACH = 500
 _RANKED_FACTS = 100
 """Facts are ranked among so many statements, of which some belong to other sections."""
@@ -160,7 +160,7 @@ def recent_agents(workspace: Workspace, view: ScopeView) -> list[RecentAgent]:
         moment = datetime.fromtimestamp(timestamp, UTC)
         active[agent] = max(moment, active.get(agent, moment))
     lately = datetime.now(UTC) - timedelta(days=workspace.settings.bookkeeping_days)
-    names = heapq.nlargest(_MOST_AGENTS, active, key=active.__getitem__)
+    names = heapq.nlargest(MOST_AGENTS, active, key=active.__getitem__)
     summaries: dict[str | None, Memory] = {}
     if names:
         for episode in islice(view.state.sections.memories("recentSessions"), _SUMMARY_REACH):

@@ -64,9 +64,8 @@ class Search:
 
     def present(self, hit: Hit) -> RecalledMemory:
         held = self.held(hit.entry, hit.origin)
-        return recalled_memory(
-            held, excerpt_of(held, hit.passage), hit.pathway, hit.score, hit.statement
-        )
+        shown = excerpt_of(held, hit.passage, needs_context=hit.needs_context)
+        return recalled_memory(held, shown, hit.pathway, hit.score, hit.statement)
 
     def current(self, memory_id: str) -> Held | None:
         """The memory, if the caller may be shown it."""
@@ -111,7 +110,7 @@ class Search:
             matched_ids=[
                 m.memory_id for m in found.memories if m.pathway != "context_reinstatement"
             ],
-            offered_ids=[*statements, *(memory.memory_id for memory in offered)],
+            offered_ids=sorted({*statements, *(memory.memory_id for memory in offered)}),
         )
 
     def _with_replacements(self, memories: Iterable[RecalledMemory]) -> list[RecalledMemory]:

@@ -1,7 +1,7 @@
 """`overview`: every vault, with the agents that were lately active in it."""
 
 from ...core.results import Briefing, SessionContext
-from ..retrieval.briefing import _MOST_AGENTS, recent_agents, vault_of
+from ..retrieval.briefing import MOST_AGENTS, recent_agents, vault_of
 from ..workspace import Workspace
 from .scopes import scopes
 
@@ -16,5 +16,5 @@ def overview(workspace: Workspace) -> Briefing:
     latest = {agent.agent: agent for agent in sorted(agents, key=lambda a: a.lastActiveAt)}
     newest_first = sorted(latest.values(), key=lambda agent: agent.lastActiveAt, reverse=True)
     return Briefing(
-        sessionContext=SessionContext(), vaults=vaults, recentAgents=newest_first[:_MOST_AGENTS]
+        sessionContext=SessionContext(), vaults=vaults, recentAgents=newest_first[:MOST_AGENTS]
     )
