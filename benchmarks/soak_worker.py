@@ -5,6 +5,7 @@ import random
 import time
 import traceback
 from pathlib import Path
+from string import ascii_lowercase
 
 from langchain_core.messages import AIMessage, HumanMessage
 
@@ -128,7 +129,8 @@ class Worker:
 
     def commit(self) -> dict:
         self.activate()
-        text = f"Closed {self.text().split()[1]}."
+        # A summary that shared a name or a number with a forgotten claim would rightly lose it.
+        text = f"Closed {''.join(self.chance.choices(ascii_lowercase, k=12))}."
         receipt = self.memory.commit(
             self.found.session_id, scope=self.scope, outcome="success", outcome_summary=text
         )

@@ -114,7 +114,7 @@ def _excluded_rows(index: ScopeIndex, query: Query) -> Array:
     excluded = index.all_rows_of(query.exclude)
     if not (query.visible and index.has_messages):
         return excluded
-    seen = np.isin(index.statements["wording"], np.fromiter(query.visible, np.uint64))
+    seen = index.is_worded_as(query.visible)
     whole = np.logical_and.reduceat(seen, index.rows["first_statement"])
     return np.union1d(excluded, (whole & index.is_message(slice(None))).nonzero()[0])
 

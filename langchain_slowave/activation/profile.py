@@ -143,7 +143,7 @@ def _choose(scope: Scored, query: Query, most: int) -> Array:
     index, table = scope.index, scope.index.statements
     is_open = scope.candidates.returnable[table["row"]]
     if query.visible:
-        is_seen = np.isin(table["wording"], np.fromiter(query.visible, np.uint64))
+        is_seen = index.is_worded_as(query.visible)
         is_open &= ~(is_seen & index.is_message(table["row"]))
     standing = _standing(index, slice(None))
     rough = scope.candidates.meaning + scope.candidates.rough[table["row"]] / 2

@@ -61,7 +61,7 @@ def test_the_default_model_is_asked_for_by_its_revision(tmp_path, files):
 def test_a_troubled_hub_never_switches_the_file(tmp_path, files, status):
     offered = files | {"onnx/model.onnx": files["onnx/model_quantized.onnx"]}
     said, asked = fetch("some/model", tmp_path, offered, {"onnx/model_quantized.onnx": status})
-    assert str(status) in said
+    assert said.startswith("could not get the embedding model")
     assert asked == {"main/onnx/model_quantized.onnx"}
 
 

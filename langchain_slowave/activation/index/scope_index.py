@@ -1,6 +1,6 @@
 """A scope's entries as arrays. A row is a passage, which holds one statement or several."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
@@ -76,6 +76,10 @@ class ScopeIndex(EntryRows):
     def is_message(self, rows: Array | slice) -> Array:
         found: Array = self.rows["type"][rows] == TYPE_CODES["message"]
         return found
+
+    def is_worded_as(self, wordings: Set[int]) -> Array:
+        """For each statement. NumPy 2.0's other method overflows on such large numbers."""
+        return np.isin(self.statements["wording"], np.fromiter(wordings, np.uint64), kind="sort")
 
     def linked_to(self, entry_id: str) -> list[str]:
         """The other ends of its explicit links, whichever end stated them."""
