@@ -20,6 +20,15 @@ from langchain_slowave import (
     with_memory,
 )
 
+# An invented user's chats, each in a thread of its own.
+CHATS = {
+    "spring": "Hi! I live in Leeds with my two kids. Any ideas for a rainy Sunday?",
+    "summer": "Can you suggest a birthday cake? My daughter is allergic to nuts. Thanks a lot!",
+    "autumn": "We moved to Bristol last week. How do I get paint off a carpet?",
+}
+REQUEST = "Find us somewhere to eat tonight."
+WORDY_REPLY = "Great question! There are many things to consider, so let me walk you through them."
+
 # Notes about an invented project. Only the first two, taken together, answer the question.
 NOTES = [
     "Checkout saves its orders in Kestrel.",
@@ -39,19 +48,17 @@ NOTES = [
     "Card payments are captured when the parcel ships.",
     "Stock levels are synced hourly.",
 ]
-EARLIER = "I am about to backfill last year's orders in Checkout."
 QUESTION = "Is anything wrong with the place where Checkout saves orders?"
 
 
-def build_graph(memory: Slowave, model: BaseChatModel):
+def build_graph(memory: Slowave, model: BaseChatModel, **options):
     def answer(state: SlowaveState):
         return {"messages": [model.invoke(with_memory(state))]}
 
     graph = StateGraph(SlowaveState)
     graph.add_sequence(
         [
-            # mode="none" skips the standing briefing, leaving only what the question recalls.
-            ("recall", SlowaveNode(memory, scope="project:{project}", mode="none")),
+            ("recall", SlowaveNode(memory, **options)),
             ("answer", answer),
             ("commit", SlowaveCommitNode(memory)),
         ]
@@ -61,7 +68,7 @@ def build_graph(memory: Slowave, model: BaseChatModel):
 
 def ask(graph, thread_id: str, text: str) -> dict:
     print(f"Thread {thread_id!r}: {text}")
-    config = {"configurable": {"thread_id": thread_id, "project": "shop"}}
+    config = {"configurable": {"thread_id": thread_id, "user_id": "42"}}
     return graph.invoke({"messages": [("user", text)]}, config)["memory"]
 
 
@@ -70,27 +77,33 @@ def rank_by_vector_search(texts: list[str], query: str) -> list[str]:
     return [document.page_content for document in store.similarity_search(query, k=len(texts))]
 
 
-def main() -> None:
-    with TemporaryDirectory() as folder, Slowave(folder) as memory:
-        memory.remember_many([{"content": note} for note in NOTES], scope="project:shop")
-        graph = build_graph(memory, FakeListChatModel(responses=["Noted."]))
-        ask(graph, "monday", EARLIER)
-        recalled = ask(graph, "friday", QUESTION)
+def remember_a_user(memory: Slowave, model: BaseChatModel) -> None:
+    graph = build_graph(memory, model, scope="user:{user_id}")
+    for thread_id, text in CHATS.items():
+        ask(graph, thread_id, text)
+    prompt = ask(graph, "today", REQUEST)["prompt"]
+    print(f"\nFrom the earlier threads, the model is sent this with that request:\n\n{prompt}\n")
 
-    print(f"\nBeside that question, the model is sent:\n\n{recalled['prompt']}\n")
-    ranking = rank_by_vector_search([*NOTES, EARLIER], QUESTION)
-    places = len(recalled["memories"])
-    for item in recalled["memories"]:
-        text = item["content"]
-        if text == EARLIER:
-            print(f"From the earlier thread: {text}")
-        elif item["pathway"] == "associated" and text in ranking[places:]:
-            print(f"Recalled through a link (pathway 'associated'): {text}")
+
+def follow_a_link(memory: Slowave, model: BaseChatModel) -> None:
+    memory.remember_many([{"content": note} for note in NOTES], scope="project:shop")
+    graph = build_graph(memory, model, scope="project:shop")
+    recalled = ask(graph, "work", QUESTION)["memories"]
+    ranking = rank_by_vector_search(NOTES, QUESTION)
+    for item in recalled:
+        if (
+            item["pathway"] == "associated"
+            and (text := item["content"]) in ranking[len(recalled) :]
+        ):
+            print(f"\nRecalled through a link (pathway 'associated'): {text}")
             print(
-                f"  Plain vector search on the same encoder ranks it {ranking.index(text) + 1} "
-                f"of {len(ranking)}, so its top {places} miss it."
+                f"Plain vector search on the same encoder ranks it {ranking.index(text) + 1} "
+                f"of {len(ranking)}, so its top {len(recalled)} miss it."
             )
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as folder, Slowave(folder) as memory:
+        model = FakeListChatModel(responses=[WORDY_REPLY])
+        remember_a_user(memory, model)
+        follow_a_link(memory, model)
