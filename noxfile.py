@@ -49,8 +49,13 @@ def lowest(session: nox.Session) -> None:
     project = PROJECT["project"]
     declared = [*project["dependencies"], *project["optional-dependencies"]["langchain"]]
     pins = [re.sub(r">=([^,;]+)[^;]*", r"==\1", requirement) for requirement in declared]
-    session.install("--dry-run", ".[langchain]", "transformers==4.57.*", "langchain==1.3.*")
-    session.install("-e", ".", *pins, *nox.project.dependency_groups(PROJECT, "test"))
+    # pip takes many minutes to find test dependencies that are old enough.
+    session.install("uv")
+    uv_install = "uv", "pip", "install", "--quiet"
+    session.run(
+        *uv_install, "--dry-run", ".[langchain]", "transformers==4.57.*", "langchain==1.3.*"
+    )
+    session.run(*uv_install, "-e", ".", *pins, *nox.project.dependency_groups(PROJECT, "test"))
     session.run("pytest", "-n", "2", "-m", "not examples", *session.posargs)
 
 

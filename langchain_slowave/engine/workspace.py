@@ -93,6 +93,7 @@ class Workspace:
         self.embedder.encoder.warm_up()
         header = self.store.catalog.header()
         self.embedder.require_match(header and header.require_settled())
+        self.store.open_shared_collections()
 
     def close(self) -> None:
         if self._opened_in not in (0, os.getpid()):

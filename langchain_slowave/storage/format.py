@@ -44,8 +44,8 @@ def check_format(version: object) -> None:
         )
 
 
-def pages(items: Sequence[Any]) -> Iterator[list[Any]]:
-    return (list(items[start : start + PAGE]) for start in range(0, len(items), PAGE))
+def pages(items: Sequence[Any], size: int = PAGE) -> Iterator[list[Any]]:
+    return (list(items[start : start + size]) for start in range(0, len(items), size))
 
 
 def cut_text(text: str, most_bytes: int) -> list[str]:

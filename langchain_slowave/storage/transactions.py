@@ -63,7 +63,7 @@ class Transactions:
         """The log's end, and the entries up to it."""
         stored: list[Stored] = []
         # Usually nothing is new, so the first look is a small one.
-        for size in _growing_sizes():
+        for size in _growing_sizes(self._backend.records_per_read):
             first = position.next_number
             wanted = [str(first + step) for step in range(size)]
             heads = self._get([*filter(None, [position.last_head]), *wanted])
@@ -211,7 +211,7 @@ class Transactions:
 
     def _fetch(self, record_ids: list[str], known: dict[str, Part]) -> Iterator[tuple[str, Part]]:
         """A page at a time, so that a large scope is never held twice."""
-        for page in pages(record_ids):
+        for page in pages(record_ids, self._backend.records_per_read):
             records = known | self._get([record_id for record_id in page if record_id not in known])
             for record_id in page:
                 yield record_id, records[record_id]
@@ -237,7 +237,7 @@ class Transactions:
 
     def _get(self, record_ids: Sequence[str]) -> dict[str, Part]:
         records: dict[str, Part] = {}
-        for page in pages(record_ids):
+        for page in pages(record_ids, self._backend.records_per_read):
             records |= self._on(partial(self._backend.read_records, record_ids=page))
         return records
 
@@ -259,7 +259,7 @@ def _record_ids(number: int, ticket: str) -> list[str]:
     return [str(number), *(f"{number}.{nonce}.{place}" for place in range(1, int(count)))]
 
 
-def _growing_sizes() -> Iterator[int]:
+def _growing_sizes(most: int) -> Iterator[int]:
     yield from (2, 32)
     while True:
-        yield PAGE - 1  # The last head that was read is asked for too.
+        yield most - 1  # The last head that was read is asked for too.

@@ -45,7 +45,9 @@ FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE)
 # Sentences
 
 ABBREVIATION = re.compile(
-    r"\b(?:mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc|approx|inc|ltd|e\.g|i\.e|[ap]\.m|feat|ft|vol)$", re.I
+    r"\b(?:mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc|approx|inc|ltd|co|corp|bros|dept|e\.g|i\.e|[ap]\.m"
+    r"|feat|ft|vol)$",
+    re.I,
 )
 """A full stop after one of these ends no sentence."""
 CHANGE_OR_RULE = re.compile(

@@ -10,7 +10,7 @@ from chromadb.api import ClientAPI
 from chromadb.api.models.Collection import Collection
 
 from ...core.errors import SlowaveError, UnavailableError
-from ..format import Part
+from ..format import PAGE, Part
 from .errors import CollectionGone
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ class Backend(ABC):
 
     sync_threshold: int
     """How many writes Chroma gathers before it saves a collection's vector index."""
+    records_per_read = PAGE
     has_stamps = False
     _handles: dict[str, Collection]
 

@@ -25,6 +25,7 @@ RestoreVectors = Callable[[Backend, str], None]
 class Folder(Backend):
     # Every write rereads all those since the last save, so frequent saves halve its cost.
     sync_threshold = 50
+    records_per_read = 1500
     has_stamps = True
 
     def __init__(self, path: Path, timeout: float, restore_vectors: RestoreVectors) -> None:
