@@ -8,7 +8,7 @@ import mmap
 import os
 import sqlite3
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -26,6 +26,7 @@ _TRUNK_HEADER = struct.Struct(">II")
 _PAGE_BYTES, _NUMBER_BYTES = 4096, 4
 _LOCK_PAGE = 2**30 // _PAGE_BYTES + 1
 """SQLite keeps this one for its locks, and never uses it."""
+_STEPS_PER_SIGN_OF_LIFE = 100_000
 _ZEROS = bytes(_PAGE_BYTES)
 
 
@@ -33,8 +34,11 @@ class _UnexpectedFileError(Exception):
     """The file is not laid out as this module expects, so SQLite itself must rewrite it."""
 
 
-def clear_free_space(path: Path, timeout: float) -> None:
+def clear_free_space(
+    path: Path, timeout: float, still_working: Callable[[], None] | None = None
+) -> None:
     with closing(sqlite3.connect(path, timeout=timeout, isolation_level=None)) as database:
+        database.set_progress_handler(still_working, _STEPS_PER_SIGN_OF_LIFE)
         database.execute("BEGIN EXCLUSIVE")
         try:
             _overwrite(path, _pages(database))

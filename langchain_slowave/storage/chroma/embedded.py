@@ -107,8 +107,8 @@ class Embedded:
             self._opened[name] = opened
         return result
 
-    def note_write(self) -> None:
-        self.signals.last_write = self._known_write = fresh_value()
+    def note_progress(self) -> None:
+        self.signals.last_write = fresh_value()
 
     def announce_file_change(self) -> None:
         self.close_client()
@@ -150,7 +150,7 @@ class Embedded:
         self, action: Callable[[ClientAPI], T], client: ClientAPI, name: str, index: Index | None
     ) -> T:
         signals, identity = self.signals, self.identity()
-        self.note_write()
+        signals.last_write = self._known_write = fresh_value()
         signals.writing = name.encode()
         signals.index_before_write = index.checksum if index else 1
         try:

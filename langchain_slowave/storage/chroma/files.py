@@ -9,7 +9,7 @@ import sqlite3
 import struct
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,7 @@ class UnknownLayoutError(Exception):
     """Says which part of Chroma's files is not as this release knows it."""
 
 
-def scrub(folder: Path, timeout: float) -> Iterator[None]:
+def scrub(folder: Path, timeout: float, still_working: Callable[[], None]) -> Iterator[None]:
     """Remove what deleting leaves behind. Others may use the store at each yield."""
     with _connect(folder) as database:
         _require_known_tables(database)
@@ -88,7 +88,7 @@ def scrub(folder: Path, timeout: float) -> Iterator[None]:
             database.execute(_MERGE, (pages,))
             pages, changes = _MERGED_PAGES, database.total_changes
     yield
-    clear_free_space(folder / DATABASE, timeout)
+    clear_free_space(folder / DATABASE, timeout, still_working)
     yield
     with _connect(folder) as database:
         ours = [Index(folder / name) for (name,) in database.execute(f"{_INDEXES} AND {_OURS}")]

@@ -84,13 +84,13 @@ class Scrubber:
         with self._exclusive(), translated_errors():
             self._embedded.client()
             self._signals.scrub_wanted = False
-        steps = files.scrub(self._embedded.path, self._timeout)
+        steps = files.scrub(self._embedded.path, self._timeout, self._embedded.note_progress)
         while self._take_step(steps):
             time.sleep(2 * POLL_SECONDS)  # Whoever waits for the lock gets it now.
 
     def _take_step(self, steps: Iterator[None]) -> bool:
         with self._exclusive(), translated_errors():
-            self._embedded.note_write()
+            self._embedded.note_progress()
             try:
                 if next(steps, _DONE) is not _DONE:
                     return True
