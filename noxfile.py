@@ -59,11 +59,11 @@ def lowest(session: nox.Session) -> None:
     session.run("pytest", "-n", "2", "-m", "not examples", *session.posargs)
 
 
-@nox.session(python="3.12")
-def host(session: nox.Session) -> None:
-    """The tests of the surrounding process that need PyTorch, or Python 3.12's way of exiting."""
-    install(session, "test")
-    session.install("torch")
+@nox.session
+@nox.parametrize("python,beside", [("3.11", ["torch"]), ("3.12", [])], ids=["torch", "3.12"])
+def host(session: nox.Session, beside: list[str]) -> None:
+    """The tests of the surrounding process, beside PyTorch and under 3.12's rules for exiting."""
+    session.install("-e", ".", "hypothesis", "pytest", "pytest-asyncio", *beside)
     session.run("pytest", "tests/deployed/test_host.py", *session.posargs)
 
 

@@ -32,7 +32,7 @@ def parsed_json(text: str | None, option: str) -> Any:
         return None if text is None else json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(
-            f'{option} must be a JSON object like {{"topic": "food"}}: {error}'
+            f'{option} must be JSON, an object like {{"topic": "food"}}: {error}'
         ) from None
 
 
