@@ -1,4 +1,4 @@
-"""Draws the first table of docs/recall.md: `python -m benchmarks.recall_chart`."""
+"""Draws the table of `activate` in docs/recall.md: `python -m benchmarks.recall_chart`."""
 
 from pathlib import Path
 
@@ -12,7 +12,8 @@ COLOURS = {"Vector search": "#c3cad2", "Vector + BM25": "#7f8b99", "langchain-sl
 
 def main() -> None:
     rows: dict[str, list[str]] = {}
-    for line in (DOCS / "recall.md").read_text(encoding="utf-8").splitlines():
+    page = (DOCS / "recall.md").read_text(encoding="utf-8")
+    for line in page.partition("images/recall.svg")[2].splitlines():
         if line.startswith("| "):
             name, *cells = (cell.strip() for cell in line.split("|")[1:-1])
             rows.setdefault(name, cells[:PUBLIC_SETS])
