@@ -43,6 +43,7 @@ def server(bench: Bench) -> Iterator[Row]:
 
 def middleware(bench: Bench) -> Iterator[Row]:
     exchanges = bench.exchanges(slice(PEOPLE.start, PEOPLE.start + 1))
+    half = len(exchanges) // 2
     model = FakeListChatModel(responses=[one.reply for one in exchanges for _ in "ab"])
     with Slowave(bench.folder()) as memory:
         hooks = [SlowaveMiddleware(memory, scope=SCOPE, tools=[])], []
@@ -50,8 +51,9 @@ def middleware(bench: Bench) -> Iterator[Row]:
         nodes = NodeChat(memory, "user:nodes")
         rounds = [
             [elapsed_ms(agent.invoke, {"messages": [one.said]}) for agent in agents]
-            + [elapsed_ms(nodes.turn, one)]
-            for one in exchanges
+            + [elapsed_ms(nodes.turn, other)]
+            # Half a chat apart, or the second would find its sentences already encoded.
+            for one, other in zip(exchanges, exchanges[half:] + exchanges[:half], strict=True)
         ]
     full, bare, by_nodes = map(median, zip(*rounds, strict=True))
     yield Row("What the middleware adds to an agent's run", full - bare, "the nodes", by_nodes)

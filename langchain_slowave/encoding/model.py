@@ -27,6 +27,8 @@ class Model:
         options.intra_op_num_threads = min(_usable_cores(), _MOST_THREADS)
         # Threads that spin between calls take the cores from the rest of the application.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Within a call they spin only briefly, which leaves the cores to other workers.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]

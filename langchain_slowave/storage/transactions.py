@@ -98,7 +98,7 @@ class Transactions:
         ]
         vectors = np.stack([vector for _, vector in self._vectors(stored)])
 
-        def add(collection: Collection) -> Any:
+        def add(collection: Collection) -> dict[str, Part]:
             collection.add(
                 ids=record_ids,
                 embeddings=vectors,
@@ -106,14 +106,13 @@ class Transactions:
                 metadatas=[part.metadata for part in parts],
             )
             heads = [record_ids[0], *filter(None, [position.last_head])]
-            return collection.get(ids=heads, include=["metadatas"])
+            return self._backend.read_records(collection, heads)
 
         found = self._on(add, writes=True)
-        tickets = dict(zip(found["ids"], (one["txn"] for one in found["metadatas"]), strict=True))
-        if tickets[record_ids[0]] != ticket:
+        if _ticket_of(found.get(record_ids[0])) != ticket:
             self.discard(record_ids[1:])
             return None
-        if tickets.get(position.last_head) != position.ticket:
+        if _ticket_of(found.get(position.last_head or "")) != position.ticket:
             # A backup was restored since the last look, so this may lie past the log's end.
             self.blank(record_ids)
             raise CollectionGone

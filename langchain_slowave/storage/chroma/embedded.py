@@ -5,6 +5,7 @@ other processes' writes from its queue, but not once one of them has saved the i
 queue. So every call runs under a file lock, and the client is then reopened before it writes.
 """
 
+import sqlite3
 import threading
 import weakref
 from collections.abc import Callable
@@ -18,10 +19,11 @@ from chromadb.api.models.Collection import Collection
 from chromadb.errors import InternalError
 
 from ...core.errors import UnavailableError
+from ..format import Part
 from ..marker import MARKER, prepare_folder
 from .backend import T, guard_against_fork
 from .errors import translated_errors
-from .files import DATABASE, Index, find_index
+from .files import DATABASE, Index, connect, find_index, read_records
 from .lock import FolderLock
 from .settings import own_settings
 from .signals import Signals, fresh_value
@@ -48,6 +50,8 @@ class Embedded:
         self.handles: dict[str, Collection] = {}
         self.users = 0
         self._client: ClientAPI | None = None
+        self._tables: sqlite3.Connection
+        """Open for as long as the client is."""
         self._closer = ExitStack()
         self._opened: dict[str, _Opened] = {}
         self._known_files: object = None
@@ -75,17 +79,28 @@ class Embedded:
             self.close_client()
             self._client = chromadb.PersistentClient(self.path, settings=own_settings())
             self._closer.callback(self._client.close)  # type: ignore[attr-defined]
+            self._tables = self._closer.enter_context(connect(self.path))
             self._known_files = self.identity(), files[1]
             self._known_write = self.signals.last_write
         return self._client
 
     def index_of(self, name: str) -> Index | None:
         self.client()
-        return self._opened[name].index if name in self._opened else find_index(self.path, name)
+        return (
+            self._opened[name].index
+            if name in self._opened
+            else find_index(self._tables, self.path, name)
+        )
 
     def is_open(self, name: str) -> bool:
         self.client()
         return name in self._opened
+
+    def try_read(self, collection: Collection, record_ids: list[str]) -> dict[str, Part] | None:
+        """None until Chroma has opened the collection, which applies any writes in its queue."""
+        if (opened := self._opened.get(collection.name)) and opened.index:
+            return read_records(self._tables, str(collection.id), record_ids)
+        return None
 
     def run(self, action: Callable[[ClientAPI], T], name: str, writes: bool) -> T:
         if self._must_reopen(name, writes):

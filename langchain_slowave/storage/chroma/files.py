@@ -73,7 +73,7 @@ class UnknownLayoutError(Exception):
 
 def scrub(folder: Path, timeout: float, still_working: Callable[[], None]) -> Iterator[None]:
     """Remove what deleting leaves behind. Others may use the store at each yield."""
-    with _connect(folder) as database:
+    with connect(folder) as database:
         _require_known_tables(database)
         other_topics = "SELECT 1 FROM embeddings_queue WHERE topic NOT GLOB ?"
         if database.execute(other_topics, (_TOPIC,)).fetchone():
@@ -84,13 +84,13 @@ def scrub(folder: Path, timeout: float, still_working: Callable[[], None]) -> It
     pages, changes = -_MERGED_PAGES, 2
     while changes >= 2:
         yield
-        with _connect(folder) as database:
+        with connect(folder) as database:
             database.execute(_MERGE, (pages,))
             pages, changes = _MERGED_PAGES, database.total_changes
     yield
     clear_free_space(folder / DATABASE, timeout, still_working)
     yield
-    with _connect(folder) as database:
+    with connect(folder) as database:
         ours = [Index(folder / name) for (name,) in database.execute(f"{_INDEXES} AND {_OURS}")]
     for index in ours:
         index.clear_slack()
@@ -98,20 +98,22 @@ def scrub(folder: Path, timeout: float, still_working: Callable[[], None]) -> It
         raise UnknownLayoutError("vector index")
 
 
-def find_index(folder: Path, collection: str) -> "Index | None":
+def find_index(database: sqlite3.Connection, folder: Path, collection: str) -> "Index | None":
     """None if there is no such collection, or if the tables that say where it is are unknown."""
-    with _connect(folder) as database, suppress(UnknownLayoutError):
+    with suppress(UnknownLayoutError):
         _require_known_tables(database)
         query = (
             f"{_INDEXES} AND name = ? AND database_id IN"
             " (SELECT id FROM databases WHERE name = 'default_database')"
         )
-        row = database.execute(query, (collection,)).fetchone()
-        return Index(folder / row[0]) if row else None
+        row = database.execute(query, (collection,)).fetchall()
+        return Index(folder / row[0][0]) if row else None
     return None
 
 
-def read_records(folder: Path, collection_id: str, record_ids: Sequence[str]) -> dict[str, Part]:
+def read_records(
+    database: sqlite3.Connection, collection_id: str, record_ids: Sequence[str]
+) -> dict[str, Part]:
     """What Chroma's `get` gives, in a quarter of the time. The tables must be known."""
     query = (
         "SELECT embedding_id, key, coalesce(string_value, int_value, bool_value)"
@@ -120,9 +122,8 @@ def read_records(folder: Path, collection_id: str, record_ids: Sequence[str]) ->
         f" AND embedding_id IN ({','.join('?' * len(record_ids))})"
     )
     found: dict[str, dict[str, Any]] = defaultdict(dict)
-    with _connect(folder) as database:
-        for record_id, key, value in database.execute(query, [collection_id, *record_ids]):
-            found[record_id][key] = value
+    for record_id, key, value in database.execute(query, [collection_id, *record_ids]):
+        found[record_id][key] = value
     return {one: Part(fields.pop("chroma:document", ""), fields) for one, fields in found.items()}
 
 
@@ -130,7 +131,7 @@ def remove_dropped_indexes(folder: Path) -> bool:
     """False if one is left, as on Windows while another process has its files open."""
     if not (marked := [mark.parent for mark in folder.glob(f"*/{_DROPPED}")]):
         return True
-    with _connect(folder) as database:
+    with connect(folder) as database:
         in_use = {name for (name,) in database.execute("SELECT id FROM segments")}
     left = [path for path in marked if path.name not in in_use and not Index(path).try_remove()]
     return not left
@@ -221,12 +222,14 @@ class Index:
         return {self._path / name: size for name, size in sizes.items()}
 
 
-def _connect(folder: Path) -> "closing[sqlite3.Connection]":
-    return closing(sqlite3.connect(folder / DATABASE, isolation_level=None))
+def connect(folder: Path) -> "closing[sqlite3.Connection]":
+    return closing(
+        sqlite3.connect(folder / DATABASE, isolation_level=None, check_same_thread=False)
+    )
 
 
 def _require_known_tables(database: sqlite3.Connection) -> None:
-    has_list = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone()
+    has_list = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchall()
     latest = "SELECT dir, max(version) FROM migrations GROUP BY dir"
     if not has_list or dict(database.execute(latest).fetchall()) != _MIGRATIONS:
         raise UnknownLayoutError("tables")

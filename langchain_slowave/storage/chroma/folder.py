@@ -13,11 +13,7 @@ from ..marker import write_marker
 from .backend import Backend, T
 from .embedded import open_embedded
 from .errors import is_index_damage, translated_errors
-from .files import read_records
 from .scrubbing import Scrubber
-
-_FEW_RECORDS = 8
-"""A log's first look is smaller, and goes to Chroma, which then applies any queued writes."""
 
 RestoreVectors = Callable[[Backend, str], None]
 
@@ -83,9 +79,8 @@ class Folder(Backend):
             write_marker(self.path)
 
     def read_records(self, collection: Collection, record_ids: list[str]) -> dict[str, Part]:
-        if len(record_ids) > _FEW_RECORDS and self._embedded.index_of(collection.name):
-            return read_records(self.path, str(collection.id), record_ids)
-        return super().read_records(collection, record_ids)
+        found = self._embedded.try_read(collection, record_ids)
+        return super().read_records(collection, record_ids) if found is None else found
 
     def drop(self, name: str) -> None:
         with self.exclusive(), translated_errors():

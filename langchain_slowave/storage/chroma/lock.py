@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 
 from ...core.errors import UnavailableError
 
-POLL_SECONDS = 0.001
+POLL_SECONDS = 0.003
+"""Trying more often takes the processor from the holder."""
 _THREAD_WAIT_SECONDS = 0.05
 
 

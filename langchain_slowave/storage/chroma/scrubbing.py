@@ -86,7 +86,7 @@ class Scrubber:
             self._signals.scrub_wanted = False
         steps = files.scrub(self._embedded.path, self._timeout, self._embedded.note_progress)
         while self._take_step(steps):
-            time.sleep(2 * POLL_SECONDS)  # Whoever waits for the lock gets it now.
+            time.sleep(1.5 * POLL_SECONDS)  # Whoever waits for the lock gets it now.
 
     def _take_step(self, steps: Iterator[None]) -> bool:
         with self._exclusive(), translated_errors():
