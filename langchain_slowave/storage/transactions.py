@@ -46,6 +46,9 @@ class Position(NamedTuple):
     ticket: str | None = None
     """That of the last transaction. If the log has another there, or none, it was restored."""
 
+    def is_among(self, heads: dict[str, Part]) -> bool:
+        return _ticket_of(heads.get(self.last_head or "")) == self.ticket
+
 
 class Transactions:
     def __init__(self, backend: Backend, collection: Collection, vector_of: VectorOf) -> None:
@@ -67,13 +70,13 @@ class Transactions:
             first = position.next_number
             wanted = [str(first + step) for step in range(size)]
             heads = self._get([*filter(None, [position.last_head]), *wanted])
-            if _ticket_of(heads.get(position.last_head or "")) != position.ticket:
+            if not position.is_among(heads):
                 raise CollectionGone
             record_ids = []
             while ticket := _ticket_of(heads.get(str(number := position.next_number))):
                 record_ids += _record_ids(number, ticket)
                 position = Position(number + 1, str(number), ticket)
-            stored += self._decode(self._fetch(record_ids, heads))
+            stored += self._decode(self._fetch(record_ids, heads), position)
             if record_ids and self._closes_format_1(stored):
                 position = position._replace(next_number=position.next_number + 1)
             elif position.next_number - first < size:
@@ -112,7 +115,7 @@ class Transactions:
         if _ticket_of(found.get(record_ids[0])) != ticket:
             self.discard(record_ids[1:])
             return None
-        if _ticket_of(found.get(position.last_head or "")) != position.ticket:
+        if not position.is_among(found):
             # A backup was restored since the last look, so this may lie past the log's end.
             self.blank(record_ids)
             raise CollectionGone
@@ -215,7 +218,7 @@ class Transactions:
             for record_id in page:
                 yield record_id, records[record_id]
 
-    def _decode(self, records: Iterator[tuple[str, Part]]) -> list[Stored]:
+    def _decode(self, records: Iterator[tuple[str, Part]], end: Position) -> list[Stored]:
         stored = []
         try:
             for record_id, part in records:
@@ -228,6 +231,8 @@ class Transactions:
         except (KeyError, ValueError) as error:
             # A collection that is being deleted loses its records first.
             self._on(lambda collection: collection.count())
+            if not end.is_among(self._get([*filter(None, [end.last_head])])):
+                raise CollectionGone from error
             raise IncompatibleStoreError(
                 f"A record of the collection {self.name} is missing or was changed by another "
                 "program. Restore the store from a backup."

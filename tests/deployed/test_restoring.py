@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from langchain_slowave import Slowave, UnavailableError
-from langchain_slowave.storage.transactions import Position
+from langchain_slowave.storage.transactions import Position, Transactions
 from tests.servers import ChromaServer, open_at
 from tests.storage.raw import count_right_vectors
 from tests.support import SCOPE, contents, files_holding, run_worker
@@ -93,6 +93,25 @@ def test_a_restore_between_the_look_and_the_write_loses_nothing(restorable, monk
             "After the restore.",
         ]
         assert memory.check().problems == []
+
+
+def test_a_restore_in_the_middle_of_a_load_is_not_taken_for_damage(restorable, monkeypatch):
+    place, back_up, restore = restorable
+    with open_at(place) as memory:
+        memory.remember("Before the backup.", scope=SCOPE)
+    back_up()
+    with open_at(place) as memory:
+        memory.remember_many([{"content": "Undone."}, {"content": "Undone too."}], scope=SCOPE)
+    chores = [restore]
+
+    def fetch(*arguments, real=Transactions._fetch):
+        while chores:
+            chores.pop()()
+        return real(*arguments)
+
+    monkeypatch.setattr(Transactions, "_fetch", fetch)
+    with open_at(place) as memory:
+        assert contents(memory.memories(scope=SCOPE)) == ["Before the backup."]
 
 
 def test_a_folder_that_was_moved_away_is_an_error_and_is_not_made_again(tmp_path, embedded):

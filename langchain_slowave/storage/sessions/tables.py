@@ -119,11 +119,11 @@ class SqliteNotes:
         database = sqlite3.connect(
             self._path, timeout=self._timeout, isolation_level=None, check_same_thread=False
         )
-        # Format 1 kept a write-ahead log, which would outlive a restore, and keep erased text.
-        # The change is refused while one of its workers has the file open.
-        if database.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
-            with suppress(sqlite3.OperationalError):
-                database.execute("PRAGMA journal_mode = DELETE")
+        # Not format 1's write-ahead log, which would outlive a restore, and keep erased text.
+        # Nor a journal that comes and goes in the background, under whatever copies the folder.
+        # The change is refused while a format 1 worker has the file open.
+        with suppress(sqlite3.OperationalError):
+            database.execute("PRAGMA journal_mode = TRUNCATE")
         database.executescript(_SCHEMA)
         return database
 
