@@ -109,11 +109,11 @@ def interrupt_a_reembedding(folder):
         memory.reembed()
 
 
-def pack(folder):
+def pack(folder, into=HERE):
     def anonymous(member):
         return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
-    with tarfile.open(HERE / f"{folder.name}.tar.xz", "w:xz") as archive:
+    with tarfile.open(into / f"{folder.name}.tar.xz", "w:xz") as archive:
         archive.add(folder, ".", filter=anonymous)
 
 

@@ -1,8 +1,6 @@
 """What the first release wrote opens whole: as a folder, under a server and as an export."""
 
 import json
-import tarfile
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -10,19 +8,13 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.messages import HumanMessage
 
 from langchain_slowave import IncompatibleStoreError, Slowave
-from tests.servers import ChromaServer, http_client
+from tests.released.opening import WAYS, opened, unpack
 from tests.storage.raw import raw_client, scope_collections
 from tests.support import contents, files_holding, start_worker
 
 FILES = Path(__file__).parent / "format1"
 RELEASED = json.loads((FILES / "memories.json").read_text(encoding="utf-8"))
 PROJECT, USER, TEAM = "project:harbour", "user:zoë@example.com", "team:docks"
-
-
-def unpack(name, folder):
-    with tarfile.open(FILES / f"{name}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
 
 
 def in_format_2(memory):
@@ -35,19 +27,10 @@ def in_format_2(memory):
     return memory | {"history": history, "links": links, "state": state}
 
 
-@pytest.fixture(scope="module", params=["folder", "server", "export"])
+@pytest.fixture(scope="module", params=WAYS)
 def released(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    with ExitStack() as stack:
-        if request.param == "server":
-            server = stack.enter_context(ChromaServer(unpack("store", folder)))
-            memory = Slowave(client=http_client(server.port))
-        elif request.param == "folder":
-            memory = Slowave(unpack("store", folder))
-        else:
-            memory = Slowave(folder)
-            assert memory.import_(FILES / "export.jsonl").conflicts == []
-        yield stack.enter_context(memory)
+    with opened(FILES, request.param, tmp_path_factory.mktemp("released")) as memory:
+        yield memory
 
 
 def test_every_memory_has_its_fields_history_and_links(released):
@@ -103,7 +86,7 @@ def test_it_is_healthy_and_takes_new_writes(released):
 
 
 def test_a_reembedding_that_the_release_left_half_done_is_finished(tmp_path):
-    with Slowave(unpack("switching", tmp_path)) as memory:
+    with Slowave(unpack(FILES / "switching", tmp_path)) as memory:
         with pytest.raises(IncompatibleStoreError, match="reembed"):
             memory.scopes()
         assert memory.reembed() == 2
@@ -123,7 +106,7 @@ def test_a_turn_that_a_correction_hid_comes_back_with_that_correction(released):
 
 def test_it_is_listed_and_exported_with_no_embedder_and_no_upgrade(tmp_path):
     with Slowave(
-        unpack("store", tmp_path), embeddings=DeterministicFakeEmbedding(size=4)
+        unpack(FILES / "store", tmp_path), embeddings=DeterministicFakeEmbedding(size=4)
     ) as memory:
         assert len(memory.memories(scope=PROJECT, include_retired=True)) == len(RELEASED[PROJECT])
         assert len(list(memory.export())) == len((FILES / "export.jsonl").read_bytes().splitlines())
@@ -138,7 +121,7 @@ def test_an_upgrade_that_is_killed_is_resumed(tmp_path):
         ScopeLog.sweep = lambda log: next(sweeps, lambda _: os._exit(9))(log)
         memory.recall("deploy", scope="{PROJECT}")
     """
-    worker = start_worker({"path": str(unpack("store", tmp_path))}, code)
+    worker = start_worker({"path": str(unpack(FILES / "store", tmp_path))}, code)
     worker.communicate(timeout=120)
     assert worker.returncode == 9
     with Slowave(tmp_path) as memory:
@@ -152,7 +135,7 @@ def test_an_upgrade_that_is_killed_is_resumed(tmp_path):
 
 
 def test_a_format_1_worker_reads_up_to_a_seal_that_sends_it_to_the_new_header(tmp_path):
-    with Slowave(unpack("store", tmp_path)) as memory:
+    with Slowave(unpack(FILES / "store", tmp_path)) as memory:
         memory.remember("The quay is resurfaced in May.", scope=TEAM)
     assert json.loads((tmp_path / "slowave.json").read_text()) == {"format": 2}
     with raw_client({"path": str(tmp_path)}) as client:
