@@ -274,6 +274,7 @@ class SyncMethods:
         *,
         scope: str,
         messages: Sequence[Any] = (),
+        tools: Collection[str] = (),
         thread_id: ThreadKey | None = None,
         follows: str | None = None,
         is_rewound: bool = False,
@@ -286,11 +287,12 @@ class SyncMethods:
         shared_scopes: Sequence[str] = (),
         cue: dict[str, Any] | None = None,
     ) -> Turn:
-        """For adapters: `session_start`, `activate` and the lines of a block, in one call.
+        """For adapters: `session_start`, `activate` and the block, in one call.
 
         Args:
             task: The request. With None, there is a briefing and no session.
             messages: The LangChain messages that the model can see, which are not recalled.
+            tools: The names of the model's tools. The block carries the ids that they take.
             follows: The session of the turn before, on this branch of the thread.
             is_rewound: Whether the run began from a checkpoint that the caller chose.
             has_siblings: Whether other agents may answer the same request, which is then no fork.

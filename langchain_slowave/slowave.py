@@ -256,6 +256,7 @@ class Slowave(SyncMethods):
         *,
         scope: str,
         messages: Sequence[Any] = (),
+        tools: Collection[str] = (),
         thread_id: ThreadKey | None = None,
         follows: str | None = None,
         is_rewound: bool = False,

@@ -9,7 +9,8 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.messages import AIMessage, HumanMessage
 
 from langchain_slowave import Slowave, SlowaveCommitNode, SlowaveNode, with_memory
-from langchain_slowave.encoding.files import DEFAULT_MODEL, find_model
+from langchain_slowave.encoding.bases import ENGLISH
+from langchain_slowave.encoding.files import find_model
 from langchain_slowave.encoding.tokenizer import Tokenizer
 
 from .bench import Exchange
@@ -19,7 +20,7 @@ class BareEncoder(Embeddings):
     """The same model in an ONNX Runtime session with default options, cut to 256 tokens."""
 
     def __init__(self) -> None:
-        graph, tokenizer = find_model(DEFAULT_MODEL, None)
+        graph, tokenizer = find_model(ENGLISH.model, None)
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(graph)
         self._tokenizer = Tokenizer(tokenizer, 256)

@@ -17,16 +17,16 @@ from langgraph.errors import ParentCommand
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
+from ..block.block import labelled
 from ..slowave import Slowave
 from . import conversation, turns
 from .binding import Binding, ScopeSpec, check_engine
 from .channel import TurnChannel
-from .model_text.block import labelled
 from .model_text.guidance import guidance
 from .replies import source_of
 from .run import MEMORY_KEY, OTHER_TURNS_KEY, Run, is_open, read_field
+from .sending import placement_for, with_blocks, without_blocks
 from .several_scopes import merge_turns, name_for, scope_label, update_for
-from .state import insert_block, without_blocks
 from .tools.callers import BoundCaller, Caller
 from .tools.tool import build_tool, with_scope_choice
 from .tools.toolkit import specs_of
@@ -194,21 +194,22 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
             if OTHER_TURNS_KEY in recalled:
                 recalled[OTHER_TURNS_KEY] = {**run.other_turns, **recalled[OTHER_TURNS_KEY]}
             state |= recalled
-        memory, tools, block = run.memory, request.tools, run.memory["prompt"]
+        memory, tools = run.memory, request.tools
+        placement = placement_for(request.messages, memory, [self._memory])
         update = update_for(run, memory)
         if memory.get("record"):
             update["slowave_heard"] = _heard(run, request.messages)
         if label := scope_label(run):
-            block, ours = labelled(block, label), self._tools_by_name
+            blocks = [(place, labelled(text, label)) for place, text in placement.blocks]
+            placement, ours = placement._replace(blocks=blocks), self._tools_by_name
             tools = [
                 with_scope_choice(one, label)
                 if isinstance(one, BaseTool) and one.name in ours
                 else one
                 for one in tools
             ]
-        place = conversation.turn_start(request.messages, memory)
         return request.override(
-            messages=cast(Any, insert_block(request.messages, place, block)),
+            messages=cast(Any, with_blocks(request.messages, [placement])),
             system_message=_with_guidance(request.system_message, guidance(_names(tools))),
             tools=tools,
         ), update
@@ -224,7 +225,8 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         if is_open(run.memory):
             # Another scope's turn was resumed under this one. Its words are not ours to keep.
             options = options | {"record": False}
-        return turns.begin_turn(self._memory, options, run, scopes, _names(request.tools))
+        tools = _names(request.tools)
+        return turns.begin_turn(self._memory, options, run, scopes, tools, request.messages)
 
 
 def _names(tools: Iterable[object]) -> set[str]:

@@ -13,7 +13,7 @@ from . import turns
 from .binding import Binding, ScopeSpec, check_engine
 from .conversation import final_reply, user_messages
 from .run import MEMORY_KEY, Run, is_open
-from .state import check_memory_is_visible, read_memory_channel
+from .state import NODES_ENGINES, check_memory_is_visible, read_memory_channel
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ class SlowaveNode(Runnable[Any, dict[str, Any]]):
         self._binding = Binding(scope, shared_scopes)
         self._tools = {tool.name if isinstance(tool, BaseTool) else tool for tool in tools}
         self._options = turns.with_defaults(**options)
+        NODES_ENGINES.add(memory)
 
     def invoke(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
@@ -54,7 +55,8 @@ class SlowaveNode(Runnable[Any, dict[str, Any]]):
             # With no config it is being called from other code, which keeps the result itself.
             read_memory_channel(run)
         scopes = self._binding.resolve(run)
-        return {self._key: turns.begin_turn(self._memory, self._options, run, scopes, self._tools)}
+        turn = turns.begin_turn(self._memory, self._options, run, scopes, self._tools, run.messages)
+        return {self._key: turn}
 
 
 class SlowaveCommitNode(Runnable[Any, dict[str, Any]]):

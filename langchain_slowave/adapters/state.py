@@ -2,20 +2,22 @@
 
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired
+from weakref import WeakSet
 
-from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AnyMessage, BaseMessage
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
 from ..core.errors import InvalidInputError
+from ..slowave import Slowave
 from .channel import CLASH, MemoryField
-from .conversation import Messages, newest_request, turn_message_ids, turn_start
+from .conversation import newest_request, turn_message_ids
 from .graph_internals import read_channel
-from .model_text.block import CLOSING_TAG, OPENING_TAG
 from .run import MEMORY_KEY, Run, read_field
+from .sending import placement_for, with_blocks
 
-_OURS = {"lc_source": "slowave"}
-_BEFORE_USERS_WORDS = "\n\n"
+NODES_ENGINES: WeakSet[Slowave] = WeakSet()
+"""`with_memory` is given only the state, and asks these about a turn that was resumed here."""
 
 
 class SlowaveState(TypedDict):
@@ -26,53 +28,23 @@ class SlowaveState(TypedDict):
 
 
 def with_memory(state: Any, *keys: str) -> list[BaseMessage]:
-    """The state's messages, with the recalled text at the start of the current turn.
+    """The state's messages, with recalled text before the user's words.
 
-    The state is left as it is, so saved history never holds that text.
+    What earlier turns sent is sent again, and this turn adds only what is new. The state is left
+    as it is, so saved history never holds that text. Trim the messages before this, not after.
 
     Args:
         keys: The `key` of each `SlowaveNode` to show. The default is `"memory"`.
     """
-    current = Run.current(state)
-    runs = [replace(current, key=key) for key in keys or [MEMORY_KEY]]
-    for run in runs:
+    current, placements = Run.current(state), []
+    for run in (replace(current, key=key) for key in keys or [MEMORY_KEY]):
         check_memory_is_visible(run)
-    prompts = (run.memory.get("prompt") for run in runs if not _is_for_an_earlier_turn(run))
-    if not (block := "\n".join(filter(None, prompts))):
+        if run.memory:
+            turn = {} if _is_for_an_earlier_turn(run) else run.memory
+            placements.append(placement_for(current.messages, turn, list(NODES_ENGINES)))
+    if not placements:
         return current.messages
-    place = turn_start(current.messages, runs[0].memory)
-    messages = insert_block(current.messages, place, block)
-    # Should the caller put these back into state, this copy must not pass for the user's message.
-    marks = messages[place].additional_kwargs | _OURS
-    messages[place] = messages[place].model_copy(update={"id": None, "additional_kwargs": marks})
-    return messages
-
-
-def insert_block(messages: Messages, place: int, block: str) -> list[BaseMessage]:
-    """The block opens the human message at `place`.
-
-    A system message would spoil the cached prefix, and many chat templates refuse two human
-    messages in a row.
-    """
-    if not block:
-        return list(messages)
-    first = messages[place] if place < len(messages) else None
-    if not isinstance(first, HumanMessage):
-        return [*messages[:place], HumanMessage(block, additional_kwargs=_OURS), *messages[place:]]
-    block, own = block + _BEFORE_USERS_WORDS, first.content
-    content = block + own if isinstance(own, str) else [{"type": "text", "text": block}, *own]
-    return [
-        *messages[:place],
-        first.model_copy(update={"content": content}),
-        *messages[place + 1 :],
-    ]
-
-
-def without_blocks(text: str) -> str:
-    """The user's words, from a message that `insert_block` may have opened."""
-    while text.startswith(OPENING_TAG) and CLOSING_TAG + _BEFORE_USERS_WORDS in text:
-        text = text.partition(CLOSING_TAG + _BEFORE_USERS_WORDS)[2]
-    return text
+    return with_blocks(current.messages, placements, is_marked=True)
 
 
 def _is_for_an_earlier_turn(run: Run) -> bool:

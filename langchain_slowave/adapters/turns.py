@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Unpack
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
+from ..block.block import SMALLEST_BUDGET
 from ..core.errors import InvalidInputError, UnavailableError
 from ..core.limits import MAX_TEXT_CHARS, PROFILE_CHARS
 from ..core.requests import TurnCue
@@ -16,14 +17,13 @@ from ..core.results import Turn
 from ..core.validation import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked, parse
 from ..core.vocabulary import DocumentName, Mode, Outcome
 from ..slowave import Slowave
-from . import conversation
+from . import conversation, sending
 from .binding import Scopes
 from .channel import OwnTurn
 from .conversation import Messages
-from .model_text.block import SMALLEST_BUDGET, render_block
 from .replies import activation_json, as_json, source_of
 from .run import Run, read_field
-from .speakers import Relayed, as_users_words, find_relayed
+from .speakers import as_users_words, find_relayed
 from .tracing import retriever_run
 
 logger = logging.getLogger(__name__)
@@ -72,31 +72,37 @@ def with_defaults(**options: Unpack[TurnOptions]) -> TurnOptions:
 
 
 def begin_turn(
-    memory: Slowave, options: TurnOptions, run: Run, scopes: Scopes, tools: Collection[str]
+    memory: Slowave,
+    options: TurnOptions,
+    run: Run,
+    scopes: Scopes,
+    tools: Collection[str],
+    sent: Messages,
 ) -> dict[str, Any]:
-    """The new value of `state["memory"]`. `tools` names the tools that the model has."""
+    """The new value of `state["memory"]`, for a model that has these tools and messages."""
     ids = conversation.request_ids(run.messages, run.memory, scopes.own)
     relayed = find_relayed(run, [message for message in run.messages if message.id in ids])
     task = conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS)
+    # Other middleware may have summarized some messages away for this request alone.
+    sent_ids = {message.id for message in sent}
+    seen = as_users_words([one for one in run.messages if one.id in sent_ids], relayed)
     try:
-        with retriever_run(run, task or "") as shown:
+        with retriever_run(run, task or "") as show:
             began = time.perf_counter()
-            turn = _recall(memory, task, options, run, scopes, relayed)
-            recalled, found = _as_state(turn, run, scopes), time.perf_counter()
-            recalled["prompt"], shown[:] = render_block(
-                turn,
-                recalled["warnings"],
-                tools,
-                profile_chars=_profile_chars(options),
-                most_chars=options["max_prompt_chars"],
-            )
+            turn = _recall(memory, task, options, run, scopes, tools, seen, bool(relayed))
+            recalled = _as_state(turn, run, scopes)
+            outline = sending.outline_of(sent, {"message_ids": ids})
+            thread = run.thread_id or outline.marks[min(1, len(outline.roles))]
+            turn.ledger.open(thread, outline, recalled["session_id"], run.follows(scopes.own))
+            sending.keep_open(turn.ledger)
+            recalled |= {"prompt": turn.prompt, "ledger_id": turn.ledger.id}
+            show(turn)
         logger.debug(
-            "Recalled %d memories in %.1f ms, and wrote %d lines in %d characters in %.1f ms",
+            "Recalled %d memories, and wrote %d lines in %d characters, in %.1f ms",
             len(recalled["memories"]),
-            1000 * (found - began),
-            len(shown),
-            len(recalled["prompt"]),
-            1000 * (time.perf_counter() - found),
+            turn.prompt.count("\n- "),
+            len(turn.prompt),
+            1000 * (time.perf_counter() - began),
         )
     except UnavailableError as error:
         warning = _excuse(error, options["on_unavailable"])
@@ -123,6 +129,7 @@ def end_turn(
 ) -> dict[str, Any]:
     """Close the session in `state["memory"]`, and record the exchange."""
     turn = dict(run.memory)
+    sending.close(turn)
     try:
         # The engine refuses a session that was not issued for this scope.
         memory.end_turn(
@@ -167,16 +174,19 @@ def _recall(
     options: TurnOptions,
     run: Run,
     scopes: Scopes,
-    relayed: Relayed,
+    tools: Collection[str],
+    seen: Messages,
+    is_relayed: bool,
 ) -> Turn:
     return memory.begin_turn(
         task,
         scope=scopes.own,
-        messages=as_users_words(run.messages, relayed),
+        messages=seen,
+        tools=tools,
         thread_id=run.recorded_thread(scopes.own),
         follows=run.follows(scopes.own),
         is_rewound=run.is_rewound,
-        has_siblings=bool(run.depth or relayed) and not run.is_from_checkpoint,
+        has_siblings=bool(run.depth or is_relayed) and not run.is_from_checkpoint,
         mode=options["mode"],
         include_documents=options.get("include_documents"),
         profile_chars=_profile_chars(options),
@@ -189,7 +199,7 @@ def _recall(
             "task_context": _given(options.get("task_context"), run),
             "limit": options.get("limit"),
             "previous_turn": conversation.previous_turn(run.messages),
-            "speaker": None if relayed else conversation.speaker(run.messages),
+            "speaker": None if is_relayed else conversation.speaker(run.messages),
             "timezone": _timezone(options.get("timezone"), run),
         },
     )

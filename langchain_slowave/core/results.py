@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from .notebook import Drawable
 from .vocabulary import (
@@ -169,11 +170,25 @@ class Turn(BaseModel):
     """None if there was no task."""
     briefing: Briefing
     now: datetime
-    rules: list[Line]
-    """Constraints and instructions."""
+    prompt: str
+    """The whole block."""
     rules_omitted: int
-    lines: list[Line]
-    """Claims, statements, and whichever replies and sessions the request is about."""
+    ledger: Any = Field(exclude=True, repr=False)
+    """Knows what the thread's earlier turns sent."""
+    list_lines: Callable[[bool], list[Line]] = Field(exclude=True, repr=False)
+    """Few callers read the rules or the lines, so they are made when asked for."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @cached_property
+    def rules(self) -> list[Line]:
+        """The block's constraints and instructions."""
+        return self.list_lines(True)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Its claims, statements, replies and sessions."""
+        return self.list_lines(False)
 
 
 class HistoryEvent(BaseModel):

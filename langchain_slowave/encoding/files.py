@@ -5,10 +5,7 @@ from pathlib import Path
 
 from ..core.background import in_background
 from ..core.errors import UnavailableError
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-"""The fitted scores and every store's vectors depend on these very weights."""
+from .bases import BASES
 
 _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -20,7 +17,8 @@ _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENOS
 
 def find_model(model: str, file_name: str | None) -> tuple[Path, Path]:
     """The paths of the ONNX graph and the tokenizer."""
-    graphs = (file_name,) if file_name else _GRAPHS[:1] if model == DEFAULT_MODEL else _GRAPHS
+    file_name = file_name or (BASES[model].file_name if model in BASES else None)
+    graphs = (file_name,) if file_name else _GRAPHS
     try:
         folder = Path(model).expanduser()
         if folder.is_dir() or folder.is_absolute():
@@ -49,11 +47,11 @@ def _in_folder(folder: Path, names: tuple[str, ...]) -> Path:
 class _Hub:
     def __init__(self, model: str) -> None:
         self._model = model
-        self._revision = _DEFAULT_REVISION if model == DEFAULT_MODEL else None
+        self._revision = BASES[model].revision if model in BASES else None
 
     def graph(self, names: tuple[str, ...]) -> Path:
         graph = self.cached(names) or self.download(names)
-        if self._model != DEFAULT_MODEL:
+        if self._model not in BASES:
             name = next(name for name in names if graph.as_posix().endswith(name))
             content = graph.read_bytes()
             for weights in (name + ending for ending in _WEIGHTS_ENDINGS):

@@ -2,37 +2,24 @@
 
 import os
 import threading
+from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..core.errors import UnavailableError
-from .base import Encoded, unit
+from .base import Encoded, Vectors, unit
+from .bases import MULTILINGUAL
 from .files import find_model
-from .tokenizer import Tokenizer
+from .networks import BaseNetwork, ExportedNetwork
+from .tokenizer import Tokenizer, load_tokenizer
 
-_MOST_TOKENS = 512
-_MOST_THREADS = 4
 _MOST_KEPT = 32
-_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 
 
 class Model:
-    def __init__(self, graph: Path, tokenizer: Path) -> None:
-        onnxruntime = _quiet_runtime()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = min(_usable_cores(), _MOST_THREADS)
-        # Threads that spin between calls take the cores from the rest of the application.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        # Within a call they spin only briefly, which leaves the cores to other workers.
-        options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._inputs = [given.name for given in self._session.get_inputs()]
-        self._output = [self._session.get_outputs()[0].name]
-        self._tokenizer = Tokenizer(tokenizer, _MOST_TOKENS)
+    def __init__(self, network: Callable[[list[int]], Vectors], tokenizer: Tokenizer) -> None:
+        self._network, self._tokenizer = network, tokenizer
         # A turn's request is encoded as a cue, and a moment later as a memory.
         self.encode = lru_cache(_MOST_KEPT)(self._encode)
 
@@ -40,13 +27,7 @@ class Model:
         """One text to a run: int8 scales are set per run, so a batch would change its vectors."""
         tokenizer = self._tokenizer
         tokens = tokenizer.split(text)
-        ids = np.array([tokenizer.opening + tokens.ids + tokenizer.closing], np.int64)
-        feed = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        states = self._session.run(self._output, {name: feed[name] for name in self._inputs})[0][0]
+        states = self._network(tokenizer.opening + tokens.ids + tokenizer.closing)
         pooled = unit(states[0] if first_token_pools else states.sum(axis=0))
         own = states[len(tokenizer.opening) :][: len(tokens.ids)]
         if not all(tokens.known):
@@ -71,7 +52,9 @@ def load_model(model: str, file_name: str | None) -> Model:
 def _load(model: str, file_name: str | None) -> Model:
     graph, tokenizer = find_model(model, file_name)
     try:
-        loaded = Model(graph, tokenizer)
+        is_ours = graph.name == MULTILINGUAL.file_name
+        network = BaseNetwork(MULTILINGUAL, graph, {}) if is_ours else ExportedNetwork(graph)
+        loaded = Model(network, load_tokenizer(tokenizer))
         loaded.encode("ready", first_token_pools=False)
     except Exception as error:
         raise UnavailableError(
@@ -80,23 +63,3 @@ def _load(model: str, file_name: str | None) -> Model:
             "damaged, delete it and fetch it again."
         ) from error
     return loaded
-
-
-def _quiet_runtime() -> Any:
-    """ONNX Runtime, with its telemetry off. It reads the variable once, as it starts."""
-    was_set = _NO_TELEMETRY in os.environ
-    os.environ.setdefault(_NO_TELEMETRY, "1")
-    try:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-    finally:
-        if not was_set:
-            del os.environ[_NO_TELEMETRY]
-    return onnxruntime
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

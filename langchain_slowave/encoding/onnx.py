@@ -10,7 +10,7 @@ from langchain_core.embeddings import Embeddings
 from ..core.errors import InvalidInputError
 from ..core.paths import anchored
 from .base import Encoded, Encoder
-from .files import DEFAULT_MODEL
+from .bases import ENGLISH
 from .model import load_model
 
 
@@ -27,7 +27,7 @@ class OnnxEmbeddings(Embeddings, Encoder):
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        model: str | os.PathLike[str] = ENGLISH.model,
         *,
         file_name: str | None = None,
         pooling: Literal["mean", "cls"] = "mean",

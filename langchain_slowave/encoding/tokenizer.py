@@ -2,11 +2,12 @@
 
 import json
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
+_MOST_TOKENS = 512
 _CHUNK = re.compile(r"\S{1,200}")
 _WORD_MARKER = re.compile("^(?:##|▁|Ġ)")
 _UNKNOWN = ("[UNK]", "<unk>")
@@ -23,7 +24,7 @@ class Tokens(NamedTuple):
 class Tokenizer:
     """`tokenizers` 1 gives no offsets, so they are worked out between one space and the next."""
 
-    def __init__(self, path: Path, most_tokens: int) -> None:
+    def __init__(self, path: Path) -> None:
         import tokenizers
 
         definition = json.loads(path.read_text(encoding="utf-8"))
@@ -37,7 +38,7 @@ class Tokenizer:
         start = framed.index(bare[0])
         self.opening: list[int] = framed[:start]
         self.closing: list[int] = framed[start + len(bare) :]
-        self._room = most_tokens - len(self.opening) - len(self.closing)
+        self._room = _MOST_TOKENS - len(self.opening) - len(self.closing)
 
     def split(self, text: str) -> Tokens:
         """The text's own tokens, without the opening and closing ones."""
@@ -51,6 +52,9 @@ class Tokenizer:
                 return Tokens(ids[: self._room], ends[: self._room], known[: self._room])
         return tokens
 
+    def word_ids(self, word: str) -> list[int]:
+        return self._chunk(word).ids
+
     def _split_chunk(self, chunk: str) -> Tokens:
         ids = self._tokenizer.encode(f" {chunk}", add_special_tokens=False).ids
         pieces = [_WORD_MARKER.sub("", self._tokenizer.id_to_token(id_)) for id_ in ids]
@@ -61,3 +65,7 @@ class Tokenizer:
         # A word spelt out letter by letter resembles every other word of its alphabet.
         spelt_out = len(ids) > 0.7 * len(chunk) and _OTHER_ALPHABET.search(chunk)
         return Tokens(ids, ends, [not spelt_out and piece not in _UNKNOWN for piece in pieces])
+
+
+load_tokenizer = cache(Tokenizer)
+"""An encoder and a reader on the same base share one."""

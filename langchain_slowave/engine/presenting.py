@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 from ..activation.index.reading import trace_source
 from ..activation.query import Placed
+from ..block.offers import Corrected, Offer
+from ..block.quotes import Parts, Quote, joined
 from ..core.fields import rules_of
 from ..core.records import Memory, Retirement
 from ..core.results import (
     BriefedMemory,
     Correction,
+    Line,
     MemoryView,
     Provenance,
     RecalledMemory,
@@ -22,9 +25,10 @@ from ..core.vocabulary import Pathway
 from ..text import english
 from ..text.facts import Fact
 from ..text.frames import LEAD_CHARS, excerpt, read_sentences, split_led_passages
-from ..text.sentences import PASSAGE_CHARS, Span, split_sentences
+from ..text.sentences import PASSAGE_CHARS, Span, split_passages, split_sentences
 from ..text.shortening import opening_of
 from .state.scope_state import ScopeState
+from .state.threads import QUOTE_CHARS
 from .statements import statement_id
 
 _SUMMARY_CHARS = 200
@@ -39,38 +43,82 @@ class Held(NamedTuple):
     """None for the caller's own scope."""
 
 
-class Excerpt(NamedTuple):
-    """Part of a memory, with what it needs in order not to mislead."""
+def offer_of(
+    held: Held,
+    span: Span | None = None,
+    statement: Placed | None = None,
+    *,
+    needs_context: bool = True,
+) -> Offer:
+    """Part of a memory, or with no span all of it, with what it needs in order not to mislead."""
+    memory, state = held.memory, held.state
+    span, needs_context = (span, needs_context) if span else ((0, len(memory.content)), False)
+    leads = _leads_in(held).get(span[0], ()) if needs_context and span[0] else ()
+    question = after = None
+    if needs_context and memory.role == "human":
+        source = trace_source(memory, lambda memory_id: _uncorrected(state, memory_id))
+        is_first = not memory.content[: span[0]].strip()
+        if is_first and source.question:
+            question = _quote_in(state.memories[memory.previous or ""], source.question)
+        if source.pretence:
+            said = reversed(state.threads[memory.thread_id or ""].messages)
+            opening = source.pretence.rstrip("…")
+            after = next((_quote_in(m, opening) for m in said if opening in m.content), None)
+        elif is_first and not question and english.REFERS_BACK.match(memory.content):
+            after = _said_before(state, memory)
+    return Offer(
+        memory,
+        held.origin_scope,
+        span,
+        leads,
+        statement and statement_id(memory, statement),
+        question,
+        after,
+        list(_corrections(held, [*leads, span])),
+        _summary_of(held) if memory.is_thread_summary else None,
+    )
 
-    spans: list[Span]
-    in_answer_to: str | None = None
-    after: str | None = None
+
+def statement_offer(held: Held, statement: Placed) -> Offer:
+    needs_context = statement.needs_context or not held.memory.role
+    return offer_of(held, statement.span, statement, needs_context=needs_context)
 
 
-def excerpt_of(held: Held, span: Span, *, needs_context: bool = True) -> Excerpt:
-    memory = held.memory
-    if not needs_context or (memory.role != "human" and not span[0]):
-        return Excerpt([span])
-    leads = _leads_in(held).get(span[0], ()) if span[0] else ()
-    if memory.role != "human":
-        return Excerpt([*leads, span])
-    source = trace_source(memory, lambda memory_id: _uncorrected(held.state, memory_id))
-    is_first = not memory.content[: span[0]].strip()
-    after = source.pretence
-    if is_first and not (after or source.question) and english.REFERS_BACK.match(memory.content):
-        after = _said_before(held.state, memory)
-    return Excerpt([*leads, span], source.question if is_first else None, after)
+def changed_offer(held: Held, span: Span) -> Offer | None:
+    """A line that was shown earlier, if it has been corrected, withdrawn or finished since."""
+    memory, state = held.memory, held.state
+    if memory.is_claim and (memory.retired or memory.expired(datetime.now(UTC))):
+        events = state.corrections.against(memory.id)
+        new = latest_version(state, events[-1]) if events else None
+        fate = Corrected(Quote.of(memory, [span]), _replacement(new))
+        return Offer(memory, held.origin_scope, span, corrections=[fate])
+    events = state.history.get(memory.id, ())
+    if memory.is_claim and any(isinstance(one, Retirement) and one.is_edit for one in events):
+        return offer_of(held, split_passages(memory.content)[0], needs_context=False)
+    if memory.status or state.corrections_of(memory):
+        return offer_of(held, span, needs_context=False)
+    return None
+
+
+def _quote_in(memory: Memory, text: str) -> Quote:
+    start = memory.content.rindex(text)
+    return Quote.of(memory, [(start, start + len(text))])
+
+
+def _summary_of(held: Held) -> Parts:
+    quoted = held.state.threads[held.memory.thread_id or ""].quoted
+    return joined(" ", ([f"{lead}: ", Quote.of(one, (), QUOTE_CHARS)] for lead, one in quoted))
 
 
 def recalled_memory(
-    held: Held, shown: Excerpt, pathway: Pathway, score: float, statement: Placed | None = None
+    shown: Offer, pathway: Pathway, score: float, statement: Placed | None = None
 ) -> RecalledMemory:
-    content, spans = held.memory.content, shown.spans
+    content, spans = shown.memory.content, shown.spans
     # The lines that govern a passage come first, so it is the passage that gives way.
-    fields = shown_fields(RecalledMemory, held, shown)
+    fields = shown_fields(RecalledMemory, shown)
     if spans != [(0, len(content))]:
         fields["content"] = opening_of(fields["content"], PASSAGE_CHARS)
-    if statement and (named := statement_id(held.memory, statement)):
+    if statement and (named := statement_id(shown.memory, statement)):
         fields |= {"statement_id": named, "statement": content[slice(*statement.span)]}
     fields["is_excerpt"] = fields["content"] != content.strip() or None
     return RecalledMemory(**fields, pathway=pathway, score=round(float(score), 4))
@@ -78,7 +126,7 @@ def recalled_memory(
 
 def briefed_memory(held: Held, *, summary_only: bool) -> BriefedMemory:
     memory = held.memory
-    fields = shown_fields(BriefedMemory, held, whole(memory))
+    fields = shown_fields(BriefedMemory, offer_of(held))
     shorten = summary_only and memory.type != "constraint"
     fields["content"] = gist_of(memory) if shorten else memory.content
     return BriefedMemory(**fields)
@@ -86,23 +134,12 @@ def briefed_memory(held: Held, *, summary_only: bool) -> BriefedMemory:
 
 def stored_memory(held: Held, now: datetime) -> StoredMemory:
     memory = held.memory
-    fields = shown_fields(StoredMemory, held, whole(memory))
+    fields = shown_fields(StoredMemory, offer_of(held))
     fields["content"] = memory.content
     return StoredMemory(
         **fields,
         state="retired" if memory.retired else "expired" if memory.expired(now) else "current",
     )
-
-
-def statement_fields(view: type[MemoryView], held: Held, statement: Placed) -> dict[str, Any]:
-    """For a view of one statement, under the id that names it alone."""
-    shown = excerpt_of(
-        held, statement.span, needs_context=statement.needs_context or not held.memory.role
-    )
-    fields = shown_fields(view, held, shown) | {"spans": shown.spans}
-    if named := statement_id(held.memory, statement):
-        fields |= {"memory_id": named, "message_id": held.memory.id}
-    return fields
 
 
 def is_withdrawn(held: Held, statement: Placed) -> bool:
@@ -111,33 +148,50 @@ def is_withdrawn(held: Held, statement: Placed) -> bool:
     return any(event.content == held.memory.content[slice(*statement.span)] for event in events)
 
 
-def whole(memory: Memory) -> Excerpt:
-    return Excerpt([(0, len(memory.content))])
+def as_line(offer: Offer) -> Line:
+    return Line(
+        **shown_fields(Line, offer),
+        is_relevant=offer.is_relevant,
+        is_askers=offer.is_askers,
+        written_at=offer.memory.created_at,
+        text=offer.memory.content,
+        spans=offer.spans,
+    )
 
 
 def gist_of(memory: Memory) -> str:
     return opening_of(memory.summary or memory.content, _SUMMARY_CHARS)
 
 
-def shown_fields(view: type[MemoryView], held: Held, shown: Excerpt) -> dict[str, Any]:
+def shown_fields(view: type[MemoryView], shown: Offer) -> dict[str, Any]:
     """A view shows each of the memory's fields that it declares."""
-    memory = held.memory
+    memory = shown.memory
     return {name: getattr(memory, name) for name in _shared_names(view)} | {
-        "memory_id": memory.id,
+        "memory_id": shown.memory_id,
+        "message_id": shown.statement_id and memory.id,
         "content": excerpt(memory.content, shown.spans),
         "occurred_at": memory.when,
         "provenance": Provenance(
             source_kind=memory.source_kind,
             integration=memory.integration,
             integration_version=memory.integration_version,
-            origin_scope=held.origin_scope,
+            origin_scope=shown.origin_scope,
         ),
         # A copy, as the caller may change what it is given.
         "metadata": memory.metadata and deepcopy(memory.metadata),
-        "in_answer_to": shown.in_answer_to,
-        "after": shown.after,
-        "corrections": list(_corrections(held, shown.spans)) or None,
+        "in_answer_to": shown.in_answer_to and shown.in_answer_to.value,
+        "after": shown.after and shown.after.value,
+        "corrections": list(map(_as_correction, shown.corrections)) or None,
     }
+
+
+def _as_correction(corrected: Corrected) -> Correction:
+    withdrawn, new = corrected
+    return Correction(
+        withdrawn=withdrawn.value,
+        replacement=new.value if new else None,
+        replacement_id=new.entry_id if new else None,
+    )
 
 
 @cache
@@ -145,7 +199,7 @@ def _shared_names(view: type[MemoryView]) -> tuple[str, ...]:
     return tuple(name for name in rules_of(Memory) if name in view.model_fields)
 
 
-def _corrections(held: Held, spans: Sequence[Span]) -> Iterator[Correction]:
+def _corrections(held: Held, spans: Sequence[Span]) -> Iterator[Corrected]:
     memory, state = held.memory, held.state
     for event in [] if memory.retired or memory.is_thread_summary else state.corrections_of(memory):
         old = state.memories[event.target]
@@ -154,19 +208,18 @@ def _corrections(held: Held, spans: Sequence[Span]) -> Iterator[Correction]:
         shown = [
             one for one in found if any(one[0] < end and start < one[1] for start, end in spans)
         ]
-        withdrawn = excerpt(memory.content, shown)
+        withdrawn = Quote.of(memory, shown, _SUMMARY_CHARS) if shown else None
         if not found and memory.role == "human" and old.is_claim:
             # It was learned here in other words, so the claim itself says what no longer holds.
-            withdrawn = old.content
+            withdrawn = Quote.of(old, (), _SUMMARY_CHARS)
         new = latest_version(state, event) if withdrawn else None
         # A memory that was edited and then edited back corrects nothing.
         if withdrawn and not (event.is_edit and new and event.content in new.content):
-            replacement = opening_of(new.content, PASSAGE_CHARS) if new else None
-            yield Correction(
-                withdrawn=opening_of(withdrawn, _SUMMARY_CHARS),
-                replacement=replacement,
-                replacement_id=new.id if new else None,
-            )
+            yield Corrected(withdrawn, _replacement(new))
+
+
+def _replacement(new: Memory | None) -> Quote | None:
+    return Quote.of(new, (), PASSAGE_CHARS) if new else None
 
 
 def latest_version(state: ScopeState, event: Retirement) -> Memory | None:
@@ -196,9 +249,9 @@ def _uncorrected(state: ScopeState, memory_id: str) -> Memory | None:
     return memory if memory and not (memory.retired or state.corrections_of(memory)) else None
 
 
-def _said_before(state: ScopeState, message: Memory) -> str | None:
+def _said_before(state: ScopeState, message: Memory) -> Quote | None:
     before = _uncorrected(state, state.index(Memory).before(message) or "")
     if before is None or before.role != "human":
         return None
-    start, end = split_sentences(before.content)[-1]
-    return opening_of(before.content[start:end].strip(), LEAD_CHARS)
+    start, _ = split_sentences(before.content)[-1]
+    return Quote.of(before, [(start, len(before.content.rstrip()))], LEAD_CHARS)

@@ -64,7 +64,7 @@ def test_it_adds_remember_recall_and_forget_unless_others_are_named(embedded):
     assert names(tools=[]) == []
 
 
-def test_each_turn_has_one_block_and_leaves_prompt_and_history_alone(embedded, saved):
+def test_a_thread_keeps_its_first_block_and_leaves_prompt_and_history_alone(embedded, saved):
     embedded.remember(VEGAN, scope=SCOPE)
     cached = {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}
     steps = [
@@ -79,7 +79,8 @@ def test_each_turn_has_one_block_and_leaves_prompt_and_history_alone(embedded, s
         assert (own, guidance) == (cached, model.prompts[0][0].content[1])
         (block,) = blocks(before_tool)
         assert blocks(after_tool) == [block]
-        assert before_tool[-1].text == f"{block}\n\n{DINNER} ({turn})"
+        assert before_tool[1].text == f"{block}\n\n{DINNER} (0)"
+        assert not turn or before_tool[-1].text == f"{DINNER} ({turn})"
         assert after_tool[: len(before_tool)] == before_tool
         assert after_tool[-1].tool_call_id == after_tool[-2].tool_calls[0]["id"]
     assert blocks(history) == []

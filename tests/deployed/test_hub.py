@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from langchain_slowave.encoding.files import DEFAULT_MODEL, find_model
+from langchain_slowave.encoding.bases import ENGLISH
+from langchain_slowave.encoding.files import find_model
 from tests.deployed.fronts import Front
 from tests.servers import HOST
 from tests.support import run_python
@@ -19,7 +20,7 @@ except SlowaveError as error:
 
 @pytest.fixture(scope="module")
 def files():
-    graph, tokenizer = find_model(DEFAULT_MODEL, None)
+    graph, tokenizer = find_model(ENGLISH.model, None)
     return {
         "onnx/model_quantized.onnx": graph.read_bytes(),
         "tokenizer.json": tokenizer.read_bytes(),
@@ -52,7 +53,7 @@ def fetch(model, home, files, statuses=()):
 
 
 def test_the_default_model_is_asked_for_by_its_revision(tmp_path, files):
-    said, asked = fetch(DEFAULT_MODEL, tmp_path, files)
+    said, asked = fetch(ENGLISH.model, tmp_path, files)
     assert said == "384"
     assert [len(Path(path).parts[0]) for path in asked] == [40, 40]
 
@@ -79,4 +80,4 @@ def test_a_model_with_external_weights_loads(tmp_path, files):
 
 def test_a_home_that_cannot_be_written_is_named(tmp_path, files):
     (tmp_path / "home").write_text("A file refuses new folders even to the superuser.")
-    assert "HF_HOME" in fetch(DEFAULT_MODEL, tmp_path / "home", files)[0]
+    assert "HF_HOME" in fetch(ENGLISH.model, tmp_path / "home", files)[0]

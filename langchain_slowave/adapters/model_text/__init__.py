@@ -1,1 +1,1 @@
-"""The text that a model reads: the memory block, the tools' schemas and their advice."""
+"""What a model is told of the tools: their schemas, guidance and advice."""

@@ -13,7 +13,7 @@ from ...core.records import Memory, VaultDocument
 from ...core.results import BriefedMemory, Briefing, Document, RecentAgent, SessionContext, Vault
 from ...core.scopes import vault_id
 from ...core.vocabulary import DocumentName, Mode
-from ..presenting import Held, briefed_memory, gist_of, is_withdrawn, statement_fields
+from ..presenting import Held, briefed_memory, gist_of, is_withdrawn, shown_fields, statement_offer
 from ..sessions import agents_seen
 from ..state.sections import SECTIONS, place_of, sections_of
 from ..state.view import ScopeView
@@ -138,7 +138,7 @@ class Briefer:
     def _fact(self, held: Held, statement: Placed) -> BriefedMemory:
         if held.memory.is_claim:
             return briefed_memory(held, summary_only=self.summary_only)
-        return BriefedMemory(**statement_fields(BriefedMemory, held, statement))
+        return BriefedMemory(**shown_fields(BriefedMemory, statement_offer(held, statement)))
 
 
 def ranked_facts(search: Search) -> list[Valued]:

@@ -2,22 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from ...activation.profile import Valued, value_statements
 from ...activation.query import Hit, Placed
-from ...core.results import Line
+from ...block.offers import Offer
 from ...core.vocabulary import Mode
 from ...text.sentences import split_passages
-from ..presenting import (
-    Excerpt,
-    Held,
-    excerpt_of,
-    is_withdrawn,
-    shown_fields,
-    statement_fields,
-    whole,
-)
+from ..presenting import Held, is_withdrawn, offer_of, statement_offer
 from ..state.sections import RULES
 from .briefing import Briefer
 from .search import Search, held_in
@@ -37,7 +28,7 @@ _ALWAYS_WITH_SESSIONS = ("handoff", "incident", "deep")
 
 def rule_lines(
     briefer: Briefer, valued: Sequence[Valued], most_chars: int
-) -> tuple[list[Line], int]:
+) -> tuple[list[Offer], int]:
     """Every rule that could fit, the relevant ones first, and how many more there are."""
     fitting = [one for one in valued if one.entry.is_rule]
     relevant = {one.entry.id for one in fitting if one.is_relevant}
@@ -60,30 +51,30 @@ def value_for_block(search: Search, room: int) -> list[Valued]:
 
 def recalled_lines(
     search: Search, briefer: Briefer, valued: Sequence[Valued], room: int
-) -> list[Line]:
+) -> list[Offer]:
     """Best first, and somewhat more than will fit, since labels take room too."""
     lines = [*_sessions(search, briefer), *_by_words(search, room)]
-    room -= sum(len(line.content) for line in lines)
+    room -= sum(line.span[1] - line.span[0] for line in lines)
     for held, statement, is_relevant in _statements(search, briefer.mode, valued):
         if room <= 0:
             break
         if not (held.memory.is_rule or is_withdrawn(held, statement)):
-            lines.append(_line(held, statement_fields(Line, held, statement), is_relevant))
-            lines[-1].is_askers = (
-                search.query.speaker is not None and search.query.speaker == held.memory.speaker
-            )
-            room -= len(lines[-1].content)
+            speaker = search.query.speaker
+            is_askers = speaker is not None and speaker == held.memory.speaker
+            offer = statement_offer(held, statement)
+            lines.append(offer._replace(is_relevant=is_relevant, is_askers=is_askers))
+            room -= offer.span[1] - offer.span[0]
     return lines
 
 
-def standing_lines(briefer: Briefer) -> list[Line]:
+def standing_lines(briefer: Briefer) -> list[Offer]:
     """For a turn with no text, such as a picture alone: claims, then standing statements."""
     if briefer.mode == "none":
         return []
     claims, _ = briefer.section("importantFacts", _MOST_WITHOUT_TASK)
     lines = [_opening(held, is_relevant=False) for held in claims if not held.memory.is_rule]
     for held, statement in islice(briefer.statements(), _MOST_WITHOUT_TASK):
-        lines.append(_line(held, statement_fields(Line, held, statement), False))
+        lines.append(statement_offer(held, statement))
     return lines
 
 
@@ -110,7 +101,7 @@ def _statements(
             yield search.held(one.entry, one.origin), one.statement, is_relevant
 
 
-def _by_words(search: Search, room: int) -> Iterator[Line]:
+def _by_words(search: Search, room: int) -> Iterator[Offer]:
     hits, cue = search.ranking.by_words, search.query.cue
     if not cue.asks_for_reply:
         # Unasked, it has to be the best match of all.
@@ -127,7 +118,7 @@ def _by_words(search: Search, room: int) -> Iterator[Line]:
         if (room := room - (hit.passage[1] - hit.passage[0])) < 0:
             break
         held = search.held(hit.entry, hit.origin)
-        yield _part(held, excerpt_of(held, hit.passage), True)
+        yield offer_of(held, hit.passage)._replace(is_relevant=True)
 
 
 def _rivals_room(hits: Sequence[Hit]) -> int:
@@ -137,7 +128,7 @@ def _rivals_room(hits: Sequence[Hit]) -> int:
     return sum(hit.passage[1] - hit.passage[0] for hit in rivals)
 
 
-def _sessions(search: Search, briefer: Briefer) -> Iterator[Line]:
+def _sessions(search: Search, briefer: Briefer) -> Iterator[Offer]:
     """The latest ones if the request asks to carry on, or those of the days that it names."""
     cue = search.query.cue
     is_asked = cue.asks_to_carry_on or (cue.asks_for_reply and cue.periods)
@@ -155,20 +146,10 @@ def _took_place(held: Held, days: range) -> bool:
     return any(moment.toordinal() in days for moment in (held.memory.when, held.memory.created_at))
 
 
-def _whole(held: Held, *, is_relevant: bool) -> Line:
-    return _part(held, whole(held.memory), is_relevant)
+def _whole(held: Held, *, is_relevant: bool) -> Offer:
+    return offer_of(held)._replace(is_relevant=is_relevant)
 
 
-def _opening(held: Held, *, is_relevant: bool) -> Line:
-    return _part(held, Excerpt(split_passages(held.memory.content)[:1]), is_relevant)
-
-
-def _part(held: Held, shown: Excerpt, is_relevant: bool) -> Line:
-    return _line(held, shown_fields(Line, held, shown) | {"spans": shown.spans}, is_relevant)
-
-
-def _line(held: Held, fields: dict[str, Any], is_relevant: bool) -> Line:
-    memory = held.memory
-    return Line(
-        **fields, is_relevant=is_relevant, written_at=memory.created_at, text=memory.content
-    )
+def _opening(held: Held, *, is_relevant: bool) -> Offer:
+    span = None if held.memory.is_thread_summary else split_passages(held.memory.content)[0]
+    return offer_of(held, span, needs_context=False)._replace(is_relevant=is_relevant)

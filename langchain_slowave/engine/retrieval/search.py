@@ -10,14 +10,15 @@ from typing import Any
 
 from ...activation import Hit, Query, make_cue
 from ...activation.ranking import Ranking
+from ...block.offers import Offer
 from ...core.background import in_background
 from ...core.records import Memory, Procedure
-from ...core.results import MemoryView, RecalledMemory, RecalledProcedure
+from ...core.results import RecalledMemory, RecalledProcedure
 from ...core.vocabulary import Pathway
 from ...storage.sessions.note import Wipes
 from ...text.sentences import PASSAGE_CHARS, split_passages
 from ..changes import is_guarded
-from ..presenting import Held, excerpt_of, recalled_memory
+from ..presenting import Held, offer_of, recalled_memory
 from ..sessions import Retrieval, wipes_of
 from ..state.view import ScopeView, catch_up, held_still
 from ..workspace import Workspace
@@ -64,8 +65,8 @@ class Search:
 
     def present(self, hit: Hit) -> RecalledMemory:
         held = self.held(hit.entry, hit.origin)
-        shown = excerpt_of(held, hit.passage, needs_context=hit.needs_context)
-        return recalled_memory(held, shown, hit.pathway, hit.score, hit.statement)
+        shown = offer_of(held, hit.passage, needs_context=hit.needs_context)
+        return recalled_memory(shown, hit.pathway, hit.score, hit.statement)
 
     def current(self, memory_id: str) -> Held | None:
         """The memory, if the caller may be shown it."""
@@ -94,15 +95,16 @@ class Search:
         fresh.sort(key=lambda held: not held.memory.is_claim)
         return [_opening(held, "context_reinstatement", 0) for held in fresh[:places]]
 
-    def retrieval(self, found: Found, offered: Sequence[MemoryView] = ()) -> Retrieval:
+    def retrieval(self, found: Found, offered: Sequence[Offer] = ()) -> Retrieval:
         """What feedback and forgetting will need to know about this result."""
-        shared = [one for one in (*found.memories, *offered) if one.provenance.origin_scope]
-        holders = (self.current(memory.memory_id) for memory in shared)
+        shared = [one.memory_id for one in found.memories if one.provenance.origin_scope]
+        shared += [one.memory_id for one in offered if one.origin_scope]
+        holders = map(self.current, shared)
         statements = filter(None, (memory.statement_id for memory in found.memories))
         return Retrieval(
             memory_ids=[memory.memory_id for memory in found.memories],
             procedure_ids=[procedure.procedure_id for procedure in found.procedures],
-            shared_ids=[memory.memory_id for memory in shared]
+            shared_ids=shared
             + [procedure.procedure_id for procedure in found.procedures if procedure.origin_scope],
             guarded_ids=[held.memory.id for held in holders if held and is_guarded(held.memory)],
             signature=self.query.cue.signature,
@@ -134,7 +136,7 @@ def held_in(views: Sequence[ScopeView], origin: int, memory: Memory) -> Held:
 
 def _opening(held: Held, pathway: Pathway, score: float) -> RecalledMemory:
     opening = split_passages(held.memory.content[: 2 * PASSAGE_CHARS])[0]
-    return recalled_memory(held, excerpt_of(held, opening), pathway, score)
+    return recalled_memory(offer_of(held, opening), pathway, score)
 
 
 @contextmanager

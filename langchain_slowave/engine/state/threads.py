@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ...core.records import Memory
 from ...text.shortening import opening_of
 
-_QUOTE_CHARS = 160
+QUOTE_CHARS = 160
 
 
 @dataclass(slots=True)
@@ -15,6 +15,8 @@ class Thread:
     messages: list[Memory] = field(default_factory=list)
     """Oldest first, as they were recorded."""
     summary_id: str | None = None
+    quoted: list[tuple[str, Memory]] = field(default_factory=list)
+    """The messages in its summary, each with the words that lead up to it."""
 
     def add(self, message: Memory) -> None:
         insort(self.messages, message, key=lambda other: other.created_at)
@@ -32,16 +34,15 @@ class Thread:
                 latest.insert(0, message)
                 if message.role == "human" or len(latest) == 2:
                     break
+        self.quoted = [(_speaker(message), message) for message in latest]
         if not latest:
             return replace(summary, content="")
-        text = " ".join(map(_quote, latest))
-        opening = next(filter(is_quotable, self.messages))
-        if opening is not latest[0]:
-            text += f" Began with {_quote(opening)}"
-        last = latest[-1]
+        if (opening := next(filter(is_quotable, self.messages))) is not latest[0]:
+            self.quoted.append((f"Began with {_speaker(opening)}", opening))
+        quotes = (f"{lead}: {opening_of(one.content, QUOTE_CHARS)}" for lead, one in self.quoted)
+        last, text = latest[-1], " ".join(quotes)
         return replace(summary, content=text, occurred_at=last.when, session_id=last.session_id)
 
 
-def _quote(message: Memory) -> str:
-    speaker = "User" if message.role == "human" else "Assistant"
-    return f"{speaker}: {opening_of(message.content, _QUOTE_CHARS)}"
+def _speaker(message: Memory) -> str:
+    return "User" if message.role == "human" else "Assistant"

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from ...block.offers import Offer
 from ...core.errors import InvalidInputError
 from ...core.ids import is_continuity_id, new_continuity_id
-from ...core.results import Activation, MemoryView, ScopeWarning
+from ...core.results import Activation, ScopeWarning
 from ...core.validation import (
     OptionalJson,
     OptionalLabel,
@@ -20,8 +21,9 @@ from ...core.validation import (
     checked,
 )
 from ..recording.messages import recorded_ids
-from ..retrieval.search import Search, searching
+from ..retrieval.search import Found, Search, searching
 from ..sessions import new_session, note_retrieval
+from ..state.view import ScopeView
 from ..workspace import Workspace
 
 
@@ -61,7 +63,7 @@ def activate(
             recorded_ids(search.views[0].state, thread_id, visible_message_ids)
         )
         opening = Opening(workspace, search, conversation, continuity_id is None, agent)
-        return opening.activation(initial_goal, task_context)
+        return opening.activation(opening.found(), initial_goal, task_context)
 
 
 def conversation_of(scope: str, continuity_id: str | None, thread_id: str | None) -> str:
@@ -83,18 +85,25 @@ class Opening:
     may_be_new: bool
     agent: str | None
 
+    @property
+    def is_start(self) -> bool:
+        return self.may_be_new and self.conversation not in self.search.views[0].state.conversations
+
+    def found(self) -> Found:
+        found = self.search.run()
+        if self.is_start:
+            found.memories += self.search.reinstated(found.memories)
+        return found
+
     def activation(
         self,
+        found: Found,
         goal: str | None,
         context: dict[str, Any] | None,
-        offered: Sequence[MemoryView] = (),
+        offered: Sequence[Offer] = (),
         **branch: Any,
     ) -> Activation:
         search, view = self.search, self.search.views[0]
-        found = search.run()
-        started = self.may_be_new and self.conversation not in view.state.conversations
-        if started:
-            found.memories += search.reinstated(found.memories)
         session = new_session(
             view.scope,
             search.wipes,
@@ -110,10 +119,14 @@ class Opening:
             retrieval_id=note_retrieval(self.workspace, session, retrieval, goal, context),
             session_id=session.id,
             memory_state="available" if view.state.memories else "cold_start",
-            warnings=[_fragmentation(view.scope, other) for other in view.log.lookalikes],
+            warnings=scope_warnings(view),
             continuity_id=self.conversation,
-            continuity_state="started" if started else "continued",
+            continuity_state="started" if self.is_start else "continued",
         )
+
+
+def scope_warnings(view: ScopeView) -> list[ScopeWarning]:
+    return [_fragmentation(view.scope, other) for other in view.log.lookalikes]
 
 
 def _fragmentation(scope: str, other: str) -> ScopeWarning:

@@ -1,23 +1,34 @@
 """`begin_turn`: a briefing, an activation and the lines of a block, from one reading of a scope."""
 
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, cast
 
 from pydantic import BeforeValidator, NonNegativeInt
 
+from ...block.block import Block
+from ...block.offers import Offer
+from ...block.quotes import text_of
+from ...core.records import Procedure
 from ...core.requests import TurnCue
-from ...core.results import Turn
+from ...core.results import Briefing, RecalledProcedure, Turn
 from ...core.validation import AnyCase, OptionalLabel, OptionalText, Scope, ThreadId, checked
 from ...core.vocabulary import DocumentName, Mode
+from ...storage.sessions.note import Wipes
+from ...text.sentences import split_passages
+from ..ledger import Ledger
+from ..presenting import Held, as_line, offer_of
 from ..recording.branches import find_branch
 from ..recording.history import read_history, request_uuid
 from ..retrieval.briefing import Briefer
 from ..retrieval.lines import recalled_lines, rule_lines, standing_lines, value_for_block
 from ..retrieval.search import searching
-from ..sessions import note_agent
+from ..sessions import note_agent, wipes_of
+from ..state.view import ScopeView
 from ..workspace import Workspace
-from .activate import Opening, conversation_of
+from .activate import Opening, conversation_of, scope_warnings
 
 
 @checked
@@ -27,6 +38,7 @@ def begin_turn(
     *,
     scope: Scope,
     messages: Sequence[Any],
+    tools: frozenset[str],
     thread_id: ThreadId | None,
     follows: OptionalLabel,
     is_rewound: bool,
@@ -39,10 +51,16 @@ def begin_turn(
     shared_scopes: Sequence[Scope],
     cue: Annotated[TurnCue, BeforeValidator(lambda cue: cue or {})],
 ) -> Turn:
+    new_block = partial(Block, tools=tools, profile_chars=profile_chars, most_chars=most_chars)
     if task is None:
+        wipes, now = wipes_of(workspace, scope), datetime.now(cue.timezone or UTC)
         with workspace.reading(scope, shared_scopes, traced=True) as views:
             briefer = Briefer(workspace, views, mode, agent, thread_id)
-            return _without_task(briefer, include_documents, most_chars, cue)
+            note_agent(workspace, scope, agent)
+            block, briefing = new_block(now), briefer.briefing(include_documents)
+            block.add_rules(*rule_lines(briefer, [], most_chars))
+            _fill(block, views, briefing, [], standing_lines(briefer))
+            return _turn(workspace, views, wipes, block, briefing, now)
     conversation = conversation_of(scope, cue.continuity_id, thread_id or request_uuid(messages))
     with searching(
         workspace,
@@ -72,34 +90,68 @@ def begin_turn(
         search = search.narrowed(hidden, visible=history.wordings)
         briefer = Briefer(workspace, search.views, mode, agent, thread, hidden=hidden)
         valued = value_for_block(search, profile_chars)
-        rules, omitted = rule_lines(briefer, valued, most_chars)
-        lines = recalled_lines(search, briefer, valued, profile_chars)
         briefing = briefer.briefing(include_documents, valued=valued)
-        offered = [*rules, *lines, *briefing.sessionContext.activeTasks]
         opening = Opening(workspace, search, conversation, cue.continuity_id is None, agent)
-        return Turn(
-            activation=opening.activation(
-                cue.initial_goal, cue.task_context, offered, **vars(branch)
-            ),
-            briefing=briefing,
-            now=search.query.now,
-            rules=rules,
-            rules_omitted=omitted,
-            lines=lines,
+        block, found = new_block(search.query.now), opening.found()
+        block.add_rules(*rule_lines(briefer, valued, most_chars))
+        lines = recalled_lines(search, briefer, valued, profile_chars)
+        tasks = _fill(block, search.views, briefing, found.procedures, lines)
+        offered = [*block.rules, *block.offers, *tasks]
+        activation = opening.activation(
+            found, cue.initial_goal, cue.task_context, offered, **vars(branch)
         )
+        if found.more_available:
+            block.note_more()
+        if found.memories or found.procedures:
+            block.note_retrieval(activation.retrieval_id)
+        turn = _turn(workspace, search.views, search.wipes, block, briefing, search.query.now)
+        turn.activation = activation
+        return turn
 
 
-def _without_task(
-    briefer: Briefer, documents: Sequence[DocumentName] | None, most_chars: int, cue: TurnCue
+def _fill(
+    block: Block,
+    views: Sequence[ScopeView],
+    briefing: Briefing,
+    procedures: Sequence[RecalledProcedure],
+    lines: Iterable[Offer],
+) -> list[Offer]:
+    """All but the rules. Returns the tasks."""
+    states = {None: views[0].state} | {view.scope: view.state for view in views[1:]}
+    for warning in scope_warnings(views[0]):
+        if warning.scope in states:
+            block.add_warning(warning.message)
+    documents = ChainMap(*(view.state.documents for view in views))
+    block.add_documents([documents[name] for name in briefing.documents])
+    for one in procedures:
+        procedure = cast(Procedure, states[one.origin_scope].entries[one.procedure_id])
+        block.add_procedure(procedure, one.helped, one.harmed)
+    tasks = {}
+    for task in briefing.sessionContext.activeTasks:
+        state = states[origin := task.provenance.origin_scope]
+        held = Held(state.memories[task.memory_id], state, origin)
+        tasks[task.memory_id] = offer_of(held, split_passages(held.memory.content, 200)[0])
+        block.add_task(tasks[task.memory_id])
+    for line in lines:
+        if line.memory_id not in tasks:
+            block.add(line)
+    return list(tasks.values())
+
+
+def _turn(
+    workspace: Workspace,
+    views: Sequence[ScopeView],
+    wipes: Wipes,
+    block: Block,
+    briefing: Briefing,
+    now: datetime,
 ) -> Turn:
-    note_agent(briefer.workspace, briefer.views[0].scope, briefer.agent)
-    rules, omitted = rule_lines(briefer, [], most_chars)
-    briefing = briefer.briefing(documents)
     return Turn(
         activation=None,
         briefing=briefing,
-        now=datetime.now(cue.timezone or UTC),
-        rules=rules,
-        rules_omitted=omitted,
-        lines=standing_lines(briefer),
+        now=now,
+        prompt=text_of(block.whole().parts),
+        rules_omitted=block.rules_omitted,
+        ledger=Ledger(workspace, [view.scope for view in views], wipes, block),
+        list_lines=lambda rules: list(map(as_line, block.rules if rules else block.offers)),
     )

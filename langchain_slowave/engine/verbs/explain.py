@@ -15,7 +15,7 @@ from ...core.validation import (
     Text,
     checked,
 )
-from ..presenting import statement_fields
+from ..presenting import shown_fields, statement_offer
 from ..retrieval.lines import value_for_block
 from ..retrieval.search import Search, searching
 from ..workspace import Workspace
@@ -57,6 +57,7 @@ def explain(
 
 
 def _explained(search: Search, valued: Valued) -> ExplainedStatement:
-    fields = statement_fields(Line, search.held(valued.entry, valued.origin), valued.statement)
+    offer = statement_offer(search.held(valued.entry, valued.origin), valued.statement)
+    fields = shown_fields(Line, offer)
     terms = {name: value for name, value in valued.terms.items() if value}
     return ExplainedStatement(**fields, value=valued.value, terms=terms)

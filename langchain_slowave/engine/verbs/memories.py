@@ -12,7 +12,7 @@ from ...core.filters import Filter
 from ...core.records import Memory
 from ...core.results import MemoryPage, StoredMemory
 from ...core.validation import MemoryTypes, Scope, checked
-from ..presenting import Held, is_withdrawn, statement_fields, stored_memory
+from ..presenting import Held, is_withdrawn, shown_fields, statement_offer, stored_memory
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
 
@@ -76,4 +76,4 @@ def _stored(held: Held, statement: Placed | None, now: datetime) -> StoredMemory
         "content": held.memory.content[slice(*statement.span)],
         "state": "current",
     }
-    return StoredMemory(**statement_fields(StoredMemory, held, statement) | own)
+    return StoredMemory(**shown_fields(StoredMemory, statement_offer(held, statement)) | own)

@@ -18,7 +18,7 @@ from ...core.validation import (
     Until,
     checked,
 )
-from ..presenting import recalled_memory, whole
+from ..presenting import offer_of, recalled_memory
 from ..recording.messages import recorded_ids
 from ..retrieval.search import Found, Search, searching
 from ..sessions import Session, new_session, note_retrieval, require_session
@@ -93,4 +93,4 @@ def _by_id(search: Search, query: str) -> Found | None:
     """A memory's id as the query gives the whole of it."""
     if (held := search.current(query.strip())) is None:
         return None
-    return Found([recalled_memory(held, whole(held.memory), "direct", 1)], [], False)
+    return Found([recalled_memory(offer_of(held), "direct", 1)], [], False)
