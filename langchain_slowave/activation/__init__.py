@@ -1,9 +1,9 @@
 """Cue, match, spread and select: functions over arrays, with no I/O but the encoder."""
 
+from ..index.scope_index import ScopeIndex
 from .cue import Cue, make_cue
 from .explain import explain
 from .feedback import FeedbackTable
-from .index.scope_index import ScopeIndex
 from .query import Hit, Query
 from .ranking import Ranking
 

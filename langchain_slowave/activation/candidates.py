@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Array, compare, largest
+from ..index.entry_rows import TYPE_CODES, EntryRows
+from ..index.scope_index import NO_ROW, ScopeIndex
+from ..index.tables import Lookup
 from .fitted_cue import FittedCue
-from .index.arrays import Array, Found, compare, largest
-from .index.entry_rows import TYPE_CODES, EntryRows
-from .index.scope_index import NO_ROW, ScopeIndex
 from .matching import date_match
 from .query import Query
 
@@ -35,7 +36,7 @@ class Candidates(NamedTuple):
 
 
 def choose_candidates(
-    index: ScopeIndex, query: Query, fitted: FittedCue, holders: Found
+    index: ScopeIndex, query: Query, fitted: FittedCue, holders: Lookup
 ) -> Candidates:
     rows = index.rows
     meaning, by_words = _meaning(index, fitted), _words_and_dates(index, query, fitted, holders)
@@ -100,7 +101,7 @@ def _meaning(index: ScopeIndex, fitted: FittedCue) -> Array:
     return meaning
 
 
-def _words_and_dates(index: ScopeIndex, query: Query, fitted: FittedCue, holders: Found) -> Array:
+def _words_and_dates(index: ScopeIndex, query: Query, fitted: FittedCue, holders: Lookup) -> Array:
     words, holding = holders.pairs(fitted.places)
     scores = np.zeros(len(index.rows), np.float32)
     np.add.at(scores, holding >> 1, (_EXACT_WORDS * fitted.shares)[words])

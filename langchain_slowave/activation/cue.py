@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Array
 from ..encoding import Encoded, Encoder, Vectors, unit
+from ..reading.traces import sign_bits
 from ..text import english
 from ..text.dates import Period, find_periods
 from ..text.sentences import PASSAGE_CHARS, split_passages, split_sentences
 from ..text.words import Term, find_terms, stems_of, term_key
-from .index.arrays import Array
-from .index.traces import sign_bits
 
 _MOST_SENTENCES = 8
 """Each costs a run of the encoder, so a long task gets only so many."""

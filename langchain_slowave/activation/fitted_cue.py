@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.arrays import Array, largest, quantize
+from ..index.scope_index import ScopeIndex
+from ..index.tables import Lookup
 from ..text.dates import Period
-from .index.arrays import Array, Found, largest, quantize
-from .index.scope_index import ScopeIndex
 from .query import Query
 
 _MOST_WORDS = 24
@@ -28,7 +29,7 @@ class FittedCue:
     signs: Array
     shares: Array
     """Each word's part of the cue. They sum to 1."""
-    holders: list[Found]
+    holders: list[Lookup]
     """For each index, the rows that hold each word of the cue."""
     vectors: Array
     """The cue's vectors less what the whole scope has in common, and then as they are."""

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Array, largest, ranges
+from ..index.scope_index import ScopeIndex
+from ..reading.statements import NAME, PHRASE
 from .fitted_cue import FittedCue, rarity
-from .index.arrays import Array, largest, ranges
-from .index.reading import NAME, PHRASE
-from .index.scope_index import ScopeIndex
 from .query import Query
 from .updates import later_statements
 

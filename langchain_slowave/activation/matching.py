@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Array, compare, ranges, starts_of, weighted
 from ..core.weights import Weights
+from ..index.scope_index import ScopeIndex
+from ..index.tables import Table
+from ..reading.statements import SUBJECT
 from ..text.dates import Period
 from .fitted_cue import FittedCue
-from .index.arrays import Array, Table, compare, ranges, starts_of, weighted
-from .index.reading import SUBJECT
-from .index.scope_index import ScopeIndex
 
 _SAME_WORD = 0.7
 """The very same word is this much nearer than its context alone makes it."""

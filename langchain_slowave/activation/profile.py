@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Array, largest, weighted
 from ..core.records import USUAL_IMPORTANCE, Memory
+from ..index.entry_rows import TYPE_CODES
+from ..index.scope_index import ScopeIndex
+from ..reading.standing import STANDS
+from ..reading.traces import FIRST_PERSON
 from .candidates import older_copies
 from .feedback import signature_keys
-from .index.arrays import Array, largest, weighted
-from .index.entry_rows import TYPE_CODES
-from .index.scope_index import ScopeIndex
-from .index.standing import STANDS
-from .index.traces import FIRST_PERSON
 from .matching import Match, date_match, match_meaning, match_words
 from .query import Placed, Query, all_placed
 from .ranking import Ranking

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from ..core.arrays import Array
 from ..core.records import Memory, Procedure
 from ..core.weights import Weights
+from ..index.scope_index import ScopeIndex
+from ..reading.traces import NEEDS_CONTEXT
 from ..text.sentences import Span
 from .cue import Cue
 from .feedback import FeedbackTable
-from .index.arrays import Array
-from .index.scope_index import ScopeIndex
-from .index.traces import NEEDS_CONTEXT
 
 _PLACING_COLUMNS = ("start", "end", "wording", "flags")
 

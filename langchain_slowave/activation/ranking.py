@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..core.explanation import LeftOut
+from ..index.scope_index import ScopeIndex
 from ..text.sentences import PASSAGE_CHARS
 from ..text.words import wording
-from .index.scope_index import ScopeIndex
 from .query import Hit, Query
 from .scoring import ScoredScopes, score_scopes
 from .selection import Pick, select

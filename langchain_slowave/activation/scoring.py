@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.arrays import Array, weighted
 from ..core.records import USUAL_IMPORTANCE
+from ..index.scope_index import ScopeIndex
 from ..text.words import stems_of, term_key
 from .candidates import Candidates, choose_candidates
 from .fitted_cue import FittedCue, fit_cue
-from .index.arrays import Array, weighted
-from .index.scope_index import ScopeIndex
 from .matching import Match, Scale, fit_scale, match_rows
 from .query import Query
 from .seeds import find_seeds

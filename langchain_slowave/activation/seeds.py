@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Array, weighted
 from ..core.weights import Weights
+from ..index.scope_index import ScopeIndex
 from .fitted_cue import FittedCue
-from .index.arrays import Array, weighted
-from .index.scope_index import ScopeIndex
 from .links import Edges, explicit_links, later_links, name_links, strongest_targets
 from .matching import Match, Scale
 from .query import Query

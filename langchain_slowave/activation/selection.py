@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from ..core.records import Memory, Procedure
+from ..reading.statements import PHRASE, SUBJECT
+from ..reading.traces import NEEDS_CONTEXT
 from .feedback import signature_keys
-from .index.reading import PHRASE, SUBJECT
-from .index.traces import NEEDS_CONTEXT
 from .query import Hit, Query, placed
 from .scoring import Scored, ScoredScopes
 

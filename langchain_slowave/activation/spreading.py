@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Array
 from ..core.weights import Weights
+from ..index.scope_index import ScopeIndex
 from .candidates import neighbours
-from .index.arrays import Array
-from .index.scope_index import ScopeIndex
 
 _FROM_NEXT = 0.85
 """What follows a memory says a little less about it than what leads up to it."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .index.arrays import Array, compare, quantize
-from .index.scope_index import ScopeIndex
-from .index.standing import STANDS
+from ..core.arrays import Array, compare, quantize
+from ..index.scope_index import ScopeIndex
+from ..reading.standing import STANDS
 
 _LEAST_CHANGE = 0.2
 """Only statements that sound like news are compared, which keeps the scan short."""

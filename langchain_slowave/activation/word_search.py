@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..core.arrays import Array, largest
+from ..index.scope_index import ScopeIndex
+from ..reading.standing import STANDS
 from ..text import english
 from ..text.words import stems_of, term_key
 from .candidates import passes_filters
 from .fitted_cue import rarity
-from .index.arrays import Array, largest
-from .index.scope_index import ScopeIndex
-from .index.standing import STANDS
 from .query import Hit, Query
 from .scoring import Scored, ScoredScopes
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..activation.index.reading import TraceSource
-from ..activation.index.standing import StandingScore
-from ..activation.index.traces import make_traces
 from ..core.errors import IncompatibleStoreError
 from ..core.header import Header
 from ..encoding import Encoder
+from ..reading.standing import StandingScore
+from ..reading.statements import TraceSource
+from ..reading.traces import make_traces
 
 # An embedder is known by what it does, so renaming, moving or wrapping one changes nothing.
 _FINGERPRINT_TEXT = (

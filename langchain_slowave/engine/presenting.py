@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from ..activation.index.reading import trace_source
 from ..activation.query import Placed
 from ..block.offers import Corrected, Offer
 from ..block.quotes import Parts, Quote, joined
@@ -22,6 +21,7 @@ from ..core.results import (
     StoredMemory,
 )
 from ..core.vocabulary import Pathway
+from ..reading.statements import trace_source
 from ..text import english
 from ..text.facts import Fact
 from ..text.frames import LEAD_CHARS, excerpt, read_sentences, split_led_passages

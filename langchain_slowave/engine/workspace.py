@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from ..activation.index.traces import is_from_later_release, trace_vector
 from ..core.errors import IncompatibleStoreError, UnavailableError
 from ..core.records import Entry
 from ..core.settings import Settings
 from ..encoding import Encoder
+from ..reading.traces import is_from_later_release, trace_vector
 from .batches import batches, entry_chars
 from .embedder import Embedder
 from .state.cache import ViewCache

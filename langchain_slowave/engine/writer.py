@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
-from ..activation.index.reading import TraceSource, trace_source
 from ..core.errors import UnavailableError
 from ..core.records import Entry, Erasure, Memory
+from ..reading.statements import TraceSource, trace_source
 from .embedder import Embedder
 from .state.scope_state import ScopeState, is_searched
 from .state.view import ScopeView

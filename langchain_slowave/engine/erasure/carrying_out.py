@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from ...activation.index.reading import trace_source
-from ...activation.index.traces import is_current
 from ...core.ids import new_id
 from ...core.records import Assessment, Entry, Erasure, Procedure, Retirement, Revision, quotes_of
 from ...core.results import Forgetting, Forgotten
 from ...core.scopes import scope_key
+from ...reading.statements import trace_source
+from ...reading.traces import is_current
 from ...text.facts import Fact, cut
 from ..batches import batches, entry_chars
 from ..sessions import note_text

@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from ...activation.index.standing import STANDS
-from ...activation.index.traces import is_current, unpack
 from ...core.records import Entry, Memory, Revision, quotes_of, with_quotes_changed
+from ...reading.standing import STANDS
+from ...reading.traces import is_current, unpack
 from ...text.facts import Fact, cut, cut_tidily, split_clauses, telling_keys
 from ...text.frames import read_sentences
 from ...text.sentences import PASSAGE_CHARS, Span

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...activation.index.traces import wording_key
 from ...core.records import Memory
 from ...core.validation import clean_text
+from ...reading.traces import wording_key
 from ...text.frames import read_sentences
 from ...text.secrets import mask_secrets
 from ..state.scope_state import ScopeState

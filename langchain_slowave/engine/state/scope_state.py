@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any, TypeGuard
 
 from ...activation import FeedbackTable, ScopeIndex
-from ...activation.index.traces import is_current
 from ...core.errors import NotFoundError
 from ...core.fields import fields_where
 from ...core.filters import passes
@@ -23,6 +22,7 @@ from ...core.records import (
     Revision,
     VaultDocument,
 )
+from ...reading.traces import is_current
 from .corrections import Corrections
 from .keyed import KeyedMemories
 from .sections import Sections

@@ -4,12 +4,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from ...activation.index.reading import trace_source
 from ...core.errors import UnavailableError
 from ...core.header import Header
 from ...core.ids import digest, new_id
 from ...core.records import Entry, Memory, Seal, has_moved
 from ...core.results import Progress
+from ...reading.statements import trace_source
 from ..batches import batches, entry_chars
 from ..state.scope_state import is_searched
 from ..workspace import Workspace

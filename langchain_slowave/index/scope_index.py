@@ -4,11 +4,12 @@ from collections.abc import Sequence, Set
 
 import numpy as np
 
-from ...core.records import Memory, Procedure
-from .arrays import Array, Postings, Table, ranges, starts_of
+from ..core.arrays import Array, ranges, starts_of
+from ..core.records import Memory, Procedure
+from ..reading.statements import NAME, SUBJECT
+from ..reading.traces import FIRST_PERSON, OPENS_PASSAGE, unpack
 from .entry_rows import TYPE_CODES, EntryRows
-from .reading import NAME, SUBJECT
-from .traces import FIRST_PERSON, OPENS_PASSAGE, unpack
+from .tables import Postings, Table
 from .word_index import WordIndex, is_from_assistant
 
 NO_ROW = -1

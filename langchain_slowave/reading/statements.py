@@ -11,10 +11,10 @@ from datetime import date
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ...core.records import Memory, Procedure
-from ...core.vocabulary import Role
-from ...text import english
-from ...text.frames import (
+from ..core.records import Memory, Procedure
+from ..core.vocabulary import Role
+from ..text import english
+from ..text.frames import (
     GAP,
     LEAD_CHARS,
     QUESTION_MARK,
@@ -24,9 +24,9 @@ from ...text.frames import (
     read_sentences,
     split_led_passages,
 )
-from ...text.sentences import PASSAGE_CHARS, Span, split_passages, split_sentences
-from ...text.shortening import opening_of
-from ...text.words import Term, find_terms
+from ..text.sentences import PASSAGE_CHARS, Span, split_passages, split_sentences
+from ..text.shortening import opening_of
+from ..text.words import Term, find_terms
 
 # A term's flags.
 NAME = 1

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.errors import IncompatibleStoreError
-from ...core.ids import digest
-from ...encoding.base import Encoded, Encoder, Vectors, unit
-from ...text import english
-from ...text.dates import find_periods
-from ...text.sentences import Span
-from ...text.words import stems_of, term_key, wording
-from .arrays import Array, quantize
-from .reading import SUBJECT, Statement, TraceSource, asking_share, read_source
+from ..core.arrays import Array, quantize
+from ..core.errors import IncompatibleStoreError
+from ..core.ids import digest
+from ..encoding.base import Encoded, Encoder, Vectors, unit
+from ..text import english
+from ..text.dates import find_periods
+from ..text.sentences import Span
+from ..text.words import stems_of, term_key, wording
 from .standing import StandingScore
+from .statements import SUBJECT, Statement, TraceSource, asking_share, read_source
 
 TRACE_VERSION = 2
 """Raise it when the word rules, fitted scores or layout change. Older traces are then rebuilt."""

@@ -5,10 +5,10 @@ from typing import TypeGuard
 
 import numpy as np
 
-from ...core.records import Memory, Procedure
-from .arrays import Postings
+from ..core.records import Memory, Procedure
+from ..reading.traces import Unpacked
 from .entry_rows import EntryRows
-from .traces import Unpacked
+from .tables import Postings
 
 
 class WordIndex(EntryRows):

@@ -6,9 +6,10 @@ from typing import get_args
 
 import numpy as np
 
-from ...core.records import USUAL_IMPORTANCE, Memory, Procedure
-from ...core.vocabulary import MemoryType
-from .arrays import Array, Table
+from ..core.arrays import Array
+from ..core.records import USUAL_IMPORTANCE, Memory, Procedure
+from ..core.vocabulary import MemoryType
+from .tables import Table
 
 TYPE_CODES = {name: code for code, name in enumerate(get_args(MemoryType))}
 

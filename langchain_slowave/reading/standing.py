@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from ...encoding.base import Vectors
-from ...text import english
-from ...text.frames import QUESTION_MARK
-from .arrays import Array
+from ..core.arrays import Array
+from ..encoding.base import Vectors
+from ..text import english
+from ..text.frames import QUESTION_MARK
 
 STANDS = 0.35
 """From this score up, a sentence is worth showing whatever the request."""

@@ -1,0 +1,1 @@
+"""A loaded scope as arrays."""
