@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ SETS = {
     "LongMemEval": "people_longmemeval.json",
     "Invented": "people_invented.json",
 }
+LABELLED = "people_labelled.json"
+UNWANTED = ("private", "lapsed", "one_off", "not_theirs")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[bfnrt\\])")
 
 
@@ -76,6 +79,22 @@ def score(requests: list[dict], blocks: list[str]) -> Figures:
         fmean(len(block) for _, block in needing),
         fmean(idle) if idle else None,
     )
+
+
+def score_labelled(people: list[dict], blocks: list[str]) -> dict[str, float]:
+    """The share of needs that are shown, and of unwanted sentences that are."""
+    shown = defaultdict(list)
+    requests = [(person, request) for person in people for request in person["requests"]]
+    for (person, request), block in zip(requests, blocks, strict=True):
+        for need in request["needs"]:
+            for name in ("found", f"found {need['kind']}"):
+                shown[name].append(holds(block, need["said"]))
+        for kind in UNWANTED:
+            unwanted = (one for one in person["unwanted"][kind] if one not in request["allows"])
+            shown[kind] += [holds(block, [sentence]) for sentence in unwanted]
+    figures = {name: fmean(shown[name]) for name in ("found", "found private", "found outcome")}
+    figures |= {kind: fmean(shown[kind]) for kind in UNWANTED}
+    return figures | {"size": fmean(map(len, blocks))}
 
 
 def _plain(text: str) -> str:

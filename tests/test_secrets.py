@@ -101,3 +101,65 @@ def test_a_key_is_masked_up_to_where_it_ends():
 def test_a_value_is_masked_by_its_name_in_json():
     given = {"db_password": "open sesame", "token": "the", "max_tokens": 40, "has_password": True}
     assert mask_json(given) == given | {"db_password": "[masked]"}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Mein Passwort ist {}.",
+        "Das WLAN-Passwort für das Büro lautet „{}“, danke.",
+        "The password for the office wifi is {}",
+        "mi contraseña del banco es {}, ¿vale?",
+        "Mon mot de passe c'est {} merci",
+        "minha senha é {}",
+        "la mia password è {}",
+        "мой пароль {}",
+        "パスワードは{}です。よろしく。",
+        "パスワードは「{}」です",
+        "我的密码是{}，别告诉别人",
+        "비밀번호는 {}입니다",
+    ],
+)
+@pytest.mark.parametrize("secret", ["Sonne!2024x", "kx7Qm2pw"])
+def test_a_password_is_masked_in_any_language_and_the_rest_stays(sentence, secret):
+    assert mask_secrets(sentence.format(secret)) == sentence.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "My card is {}, exp 09/28, CVV {}. Book it.",
+        "Karte {} gültig bis 09/28 Prüfziffer {}",
+        "tarjeta {}, código de seguridad {}",
+        "カード番号は{}、セキュリティコードは{}です",
+        "{} 09/28 {}",
+    ],
+)
+@pytest.mark.parametrize(
+    "number", ["4111 1111 1111 1111", "5500-0000-0000-0004", "378282246310005", "6011000990139424"]
+)
+def test_a_card_is_masked_with_its_code(sentence, number):
+    assert mask_secrets(sentence.format(number, 737)) == sentence.format("[masked]", "[masked]")
+
+
+@pytest.mark.parametrize(
+    "sentence", ["Meine PIN ist {}.", "暗証番号は{}です", "my pin number is {}"]
+)
+def test_a_pin_is_masked(sentence):
+    assert mask_secrets(sentence.format(4821)) == sentence.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order 4111 1111 1111 1112 has shipped, and my card ends in 9082.",
+        "It took 0.4111111111111111 seconds at 1735689600000.",
+        "Mein Passwort ist abgelaufen.",
+        "La clave es practicar cada día.",
+        "パスワードは忘れました。",
+        "Wire the LED to pin 13, and set pin = 120.",
+        "The password for root is stored in vault2.",
+    ],
+)
+def test_numbers_and_talk_of_passwords_are_left_alone(text):
+    assert mask_secrets(text) == text

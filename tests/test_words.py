@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from langchain_slowave.text.sentences import split_sentences
 from langchain_slowave.text.words import find_terms, stems_of, wording
 
 
@@ -59,3 +60,32 @@ def test_any_other_difference_does(one, other):
 @given(st.text())
 def test_every_term_lies_within_its_text(text):
     assert all(0 <= term.start < term.end <= len(text) for term in find_terms(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("שָׁלוֹם עוֹלָם", 2), ("བཀྲ་ཤིས་བདེ་ལེགས", 4), ("मुझे चाय पसंद", 3), ("ሰላም ዓለም", 2), ("ދިވެހި ބަސް", 2)],
+)
+def test_marks_do_not_break_words(text, words):
+    assert len(find_terms(text)) == words
+
+
+def test_vowel_points_may_be_left_out():
+    assert stems_of("שָׁלוֹם كَتَبَ") == stems_of("שלום كتب")
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Ich habe am 3. März Geburtstag. ", "Wir wohnen im 2. Stock, z. B. bei Fr. Roth."],
+        ["Ab 1. Oktober kostet es ca. 40 Euro. ", "Gut."],
+        ["La Sra. Gil vive en la Avda. Sol. ", "¿Vale?"],
+        ["I have 3. ", "Maybe he is 12. ", "Decide by then."],
+        ["私は猫が好きです。", "犬は苦手！"],
+        ["میں ٹھیک ہوں۔ ", "آپ کیسے ہیں؟"],
+        ["ང་བོད་པ་ཡིན། ", "ཁྱེད་རང་ག་ནས་ཡིན།"],
+    ],
+)
+def test_sentences_end_where_their_language_ends_them(sentences):
+    text = "".join(sentences)
+    assert [text[start:end] for start, end in split_sentences(text)] == sentences

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..core.arrays import Array, compare, largest
 from ..index.entry_rows import TYPE_CODES, EntryRows
-from ..index.scope_index import NO_ROW, ScopeIndex
-from ..index.tables import Lookup
+from ..index.scope_index import ScopeIndex
+from ..index.tables import NO_ROW, Lookup
 from .fitted_cue import FittedCue
 from .matching import date_match
 from .query import Query
@@ -32,7 +32,7 @@ class Candidates(NamedTuple):
     meaning: Array
     """For every statement of the scope, how close its pooled vector is to the cue's."""
     rough: Array
-    """For every row of the scope, what exact words and dates give it."""
+    """For every row of the scope, what exact words, dates and the speaker give it."""
 
 
 def choose_candidates(
@@ -55,7 +55,7 @@ def choose_candidates(
     chosen = [some[largest(rough[some], _LENDERS)] for some in lenders]
     if index.has_messages:
         (eligible,) = returnable.nonzero()
-        returnable[eligible[older_copies(index, eligible, rows["wording"][eligible])]] = False
+        returnable[eligible[older_copies(index, eligible, rows["copy_key"][eligible])]] = False
 
     rough[~returnable] = -np.inf
     best = _best_rows(index, rough, _CANDIDATES + 2 * query.limit)
@@ -107,6 +107,8 @@ def _words_and_dates(index: ScopeIndex, query: Query, fitted: FittedCue, holders
     np.add.at(scores, holding >> 1, (_EXACT_WORDS * fitted.shares)[words])
     if query.cue.periods:
         scores += query.weights.date * date_match(index, slice(None), fitted)
+    if query.speaker:
+        scores += query.weights.speaker * index.is_about(slice(None), query.speaker)
     return scores
 
 
@@ -115,7 +117,7 @@ def _excluded_rows(index: ScopeIndex, query: Query) -> Array:
     excluded = index.all_rows_of(query.exclude)
     if not (query.visible and index.has_messages):
         return excluded
-    seen = index.is_worded_as(query.visible)
+    seen = index.is_worded_as(query.visible, slice(None))
     whole = np.logical_and.reduceat(seen, index.rows["first_statement"])
     return np.union1d(excluded, (whole & index.is_message(slice(None))).nonzero()[0])
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,9 +13,12 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..encoding import Encoded, Encoder, Vectors, unit
-from ..reading.traces import sign_bits
+from ..reading.readers import Readers
+from ..reading.tags import Tag
+from ..reading.tracer import sign_bits
 from ..text import english
 from ..text.dates import Period, find_periods
+from ..text.frames import read_sentences
 from ..text.sentences import PASSAGE_CHARS, split_passages, split_sentences
 from ..text.words import Term, find_terms, stems_of, term_key
 
@@ -46,7 +50,6 @@ _NOT_ENCODED = 0.7
 
 _DIGIT = re.compile(r"\d")
 _POINTERS = stems_of(english.POINTERS)
-_TALK_AND_TIME = stems_of(f"{english.TALK} {english.TIME_WORDS}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +65,14 @@ class Cue:
     pooled: Vectors
     """One row, or one for each chosen sentence of a long task."""
     periods: list[Period]
-    names_only_a_time: bool
-    """As "What did we talk about yesterday?" does."""
     is_personal: bool
     """Whether it speaks of the asker's own affairs, of which the scope is likely to know."""
     in_first_person: bool
-    asks_for_reply: bool
-    """Whether it is about something that the assistant said."""
-    asks_to_carry_on: bool
+    read: Callable[[], Set[Tag]]
+    """Gives the tags of its sentences. Many scopes have no use for them."""
+
+    def has(self, tag: Tag) -> bool:
+        return tag in self.read()
 
     @property
     def signature(self) -> bytes:
@@ -85,6 +88,7 @@ class _Part(NamedTuple):
 
 def make_cue(
     encoder: Encoder,
+    readers: Readers,
     task: str,
     *,
     now: datetime,
@@ -131,11 +135,9 @@ def make_cue(
         *_words(parts, encoded, rest),
         pooled,
         periods,
-        names_only_a_time=bool(periods) and all(map(_is_talk_or_time, parts)),
         is_personal=bool(english.PERSONAL.search(spoken)),
         in_first_person=bool(english.FIRST_PERSON.search(spoken)),
-        asks_for_reply=bool(english.ASKS_FOR_REPLY.search(spoken)),
-        asks_to_carry_on=bool(english.ASKS_TO_CARRY_ON.search(spoken)),
+        read=cache(partial(_tags_of, readers, spoken)),
     )
 
 
@@ -205,8 +207,10 @@ def _is_thin(task: str, parts: list[_Part]) -> bool:
     )
 
 
-def _is_talk_or_time(part: _Part) -> bool:
-    return all(term.stem in _TALK_AND_TIME or term.stem.isdigit() for term in part.terms)
+def _tags_of(readers: Readers, text: str) -> set[Tag]:
+    spans = [sentence[:2] for sentence in read_sentences(text)]
+    parts = readers.read(text, spans).parts if spans else []
+    return {Tag(int(part.tags.argmax())) for part in parts}
 
 
 def _values(value: object) -> Iterator[str]:

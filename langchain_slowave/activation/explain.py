@@ -60,7 +60,8 @@ def explain(
 def _matches(pick: Pick, hit: Hit, scored: ScoredScopes, words: list[str]) -> Iterator[WordMatch]:
     index = pick.scope.index
     # A trace keeps hashes alone, so the words are read from the text again.
-    text = f"{getattr(pick.entry, 'speaker', None) or ''} {pick.entry.content[slice(*hit.passage)]}"
+    passage = pick.entry.content[slice(*hit.passage.span)]
+    text = f"{getattr(pick.entry, 'speaker', None) or ''} {passage}"
     spelling = {term_key(term.stem): text[term.start : term.end] for term in find_terms(text)}
     terms = index.rows["first_term"][pick.row] + np.arange(index.rows["terms"][pick.row])
     distances, _ = term_distances(index, terms, scored.fitted)

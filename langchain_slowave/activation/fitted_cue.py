@@ -15,7 +15,7 @@ _MOST_WORDS = 24
 """Each is compared with every word of every candidate."""
 _RARITY_POWER = 1.2
 """A little over 1, because the rare words of a request say most about it."""
-_PRIOR_ROWS = 20
+PRIOR_ROWS = 20
 """A scope's mean vector says little until the scope is about this large."""
 
 
@@ -62,7 +62,7 @@ def fit_cue(indexes: Sequence[ScopeIndex], query: Query) -> FittedCue:
     shares = shares[places].astype(np.float32)
 
     statements = sum(len(index.statements) for index in indexes)
-    common = sum(index.vector_sum for index in indexes) / (statements + _PRIOR_ROWS)
+    common = sum(index.vector_sum for index in indexes) / (statements + PRIOR_ROWS)
     vectors, scales = quantize(np.concatenate([cue.pooled - common, cue.pooled]))
     return FittedCue(
         places,

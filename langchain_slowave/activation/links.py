@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Array, largest, ranges
 from ..index.scope_index import ScopeIndex
-from ..reading.statements import NAME, PHRASE
+from ..reading.names import NAME, PHRASE
 from .fitted_cue import FittedCue, rarity
 from .query import Query
 from .updates import later_statements

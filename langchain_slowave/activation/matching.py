@@ -8,7 +8,7 @@ from ..core.arrays import Array, compare, ranges, starts_of, weighted
 from ..core.weights import Weights
 from ..index.scope_index import ScopeIndex
 from ..index.tables import Table
-from ..reading.statements import SUBJECT
+from ..reading.names import SUBJECT
 from ..text.dates import Period
 from .fitted_cue import FittedCue
 

@@ -1,25 +1,34 @@
 """What goes into a ranking, and what comes out."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from ..core.arrays import Array
 from ..core.records import Memory, Procedure
 from ..core.weights import Weights
-from ..index.scope_index import ScopeIndex
-from ..reading.traces import NEEDS_CONTEXT
-from ..text.sentences import Span
+from ..encoding import Vectors
+from ..index.placed import Placed
 from .cue import Cue
 from .feedback import FeedbackTable
 
-_PLACING_COLUMNS = ("start", "end", "wording", "flags")
+
+class Gist(NamedTuple):
+    """A cue as one embedder sees it."""
+
+    vectors: Vectors
+    need: Vectors | None
+    """What such a request tends to need, where that has been fitted for the embedder."""
+    cosine_offset: float
+    """How much more alike it finds unrelated texts than the default embedder does."""
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     cue: Cue
+    gist: Gist
+    foreign_gist: Callable[[], Gist | None]
+    """For the statements that the default embedder cannot read."""
     limit: int
     now: datetime
     weights: Weights
@@ -35,16 +44,6 @@ class Query:
     types: Set[str] | None = None
     since: datetime | None = None
     until: datetime | None = None
-    cosine_offset: float = 0.0
-    """How much more alike this embedder finds unrelated texts than the default one does."""
-
-
-class Placed(NamedTuple):
-    """A statement within its entry."""
-
-    span: Span
-    wording: int
-    needs_context: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,22 +53,8 @@ class Hit:
     """Which of the indexes holds it."""
     score: float
     pathway: Literal["direct", "associated"]
-    passage: Span
+    passage: Placed
     statement: Placed | None = None
     """The statement of the passage that fits the cue best; None if it was found by words alone."""
     by_words: tuple[str, ...] = ()
     """The words of the cue that it holds, if it was found by those alone."""
-    needs_context: bool = True
-    """False where the passage is known to stand alone."""
-
-
-def placed(index: ScopeIndex, statement: int) -> Placed:
-    return all_placed(index, slice(statement, statement + 1))[0]
-
-
-def all_placed(index: ScopeIndex, statements: Array | slice) -> list[Placed]:
-    columns = (index.statements[name][statements].tolist() for name in _PLACING_COLUMNS)
-    return [
-        Placed((start, end), wording, bool(flags & NEEDS_CONTEXT))
-        for start, end, wording, flags in zip(*columns, strict=True)
-    ]

@@ -46,7 +46,7 @@ class Ranking:
         ordered: list[tuple[Hit, LeftOut | None]] = []
         room = _CHARS_PER_PLACE * (self.query.limit + 1)
         for place, hit in enumerate(best.values()):
-            room -= hit.passage[1] - hit.passage[0]
+            room -= hit.passage.span[1] - hit.passage.span[0]
             past_limit = place >= self.query.limit
             ordered.append((hit, "limit" if past_limit else "budget" if room < 0 else None))
         return ordered
@@ -67,7 +67,7 @@ class Ranking:
         seen = {wording(pick.entry.content[:PASSAGE_CHARS]) for pick in self.picks}
         distinct = []
         for hit in self.by_words:
-            if (words := wording(hit.entry.content[slice(*hit.passage)])) not in seen:
+            if (words := wording(hit.entry.content[slice(*hit.passage.span)])) not in seen:
                 seen.add(words)
                 distinct.append(hit)
         return distinct

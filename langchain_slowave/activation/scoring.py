@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Array, weighted
 from ..core.records import USUAL_IMPORTANCE
 from ..index.scope_index import ScopeIndex
-from ..text.words import stems_of, term_key
+from ..reading.tags import Tag
 from .candidates import Candidates, choose_candidates
 from .fitted_cue import FittedCue, fit_cue
 from .matching import Match, Scale, fit_scale, match_rows
@@ -101,7 +101,7 @@ def _floor(query: Query, size: int) -> float:
 
 def evidence_of(match: Match, fitted: FittedCue, query: Query) -> Array:
     """How well a row fits the cue, in terms that do not depend on the other rows."""
-    offset = query.cosine_offset
+    offset = query.gist.cosine_offset
     cosine = (match.cosine - offset) / (1 - offset)
     closest_word = match.similarity[:, :-1].max(axis=1, initial=0)
     if not fitted.signs.size:
@@ -129,7 +129,8 @@ def _score(
     # Squared, so that naming half of a subject counts for little.
     rows, named = match.rows, match.subject**2
     activation = scale.activation(match)
-    if query.cue.names_only_a_time:
+    if query.cue.periods and index.has_messages and query.cue.has(Tag.RESUMES):
+        # "What did we talk about yesterday?" is about nothing but the day.
         activation *= match.dated[:, None]
     own = weighted(activation, scale.shares)
     current = index.rows["until"][rows] > query.now.timestamp()
@@ -143,7 +144,7 @@ def _score(
     terms = {"match": own, "subject": weights.subject * named * own}
     terms["date"] = weights.date * match.dated
     if query.speaker and (query.cue.in_first_person or not named.any()):
-        terms["speaker"] = weights.speaker * own * is_about(index, rows, query.speaker)
+        terms["speaker"] = weights.speaker * own * index.is_about(rows, query.speaker)
     for kind, spread in spreads.items():
         terms[kind] = weighted(spread.arrivals(activation).max(axis=0), scale.shares)
     linked = seeds.spread(index.rows["owner"][rows], places, activation, scale.shares, weights)
@@ -187,12 +188,3 @@ def _priors(index: ScopeIndex, rows: Array, own: Array, query: Query) -> dict[st
         terms["asking"] = -weights.asking * table["asking"][rows] * is_message
         terms["standing"] = weights.standing * table["standing"][rows] * own * is_message
     return terms
-
-
-def is_about(index: ScopeIndex, rows: Array, speaker: str) -> Array:
-    """Whether each row is the speaker's own, or opens with their name."""
-    keys = np.array(list(map(term_key, stems_of(speaker))), np.uint32)
-    _, holders = index.subjects.find(keys).pairs(np.arange(len(keys)))
-    about: Array = np.bincount(holders, minlength=len(index.rows))[rows] >= max(len(keys), 1)
-    speakers = [getattr(index.entry_at(row), "speaker", None) for row in rows.tolist()]
-    return np.where(index.is_message(rows), [one == speaker for one in speakers], about)

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from ..core.records import Memory, Procedure
-from ..reading.statements import PHRASE, SUBJECT
-from ..reading.traces import NEEDS_CONTEXT
+from ..index.kinds import Kind
+from ..reading.names import PHRASE, SUBJECT
 from .feedback import signature_keys
-from .query import Hit, Query, placed
+from .query import Hit, Query
 from .scoring import Scored, ScoredScopes
 
 _SPARE = 6
@@ -55,16 +55,13 @@ class Pick:
         carried_in = scope.relevant[place] and not scope.direct[place]
         is_direct = not carried_in and scope.terms["match"][place] >= linked
         pathway: Literal["direct", "associated"] = "direct" if is_direct else "associated"
-        passage = int(index.rows["start"][self.row]), int(index.rows["end"][self.row])
-        best = first = int(index.rows["first_statement"][self.row])
-        count = index.rows["statements"][self.row]
-        if count > 1:
-            own = slice(best, best + count)
-            standing = _STANDING_IN_PASSAGE / 255 * index.statements["standing"][own]
-            best += int((scope.candidates.meaning[own] + standing).argmax())
-        needs_context = bool(index.statements["flags"][first] & NEEDS_CONTEXT)
-        found = self.entry, scope.origin, self.score, pathway, passage
-        return Hit(*found, placed(index, best), needs_context=needs_context)
+        statements = index.statements_of(np.array([self.row]))
+        stating = _STANDING_IN_PASSAGE * index.statements["kinds"][statements, : Kind.TEMPORARY]
+        best = (scope.candidates.meaning[statements] + stating.sum(axis=1)).argmax()
+        first, statement = index.placed(statements[[0, best]])
+        span = first.span[0], int(index.rows["end"][self.row])
+        passage = first._replace(span=span, wording=None)
+        return Hit(self.entry, scope.origin, self.score, pathway, passage, statement)
 
 
 def select(scored: ScoredScopes, query: Query) -> list[Pick]:

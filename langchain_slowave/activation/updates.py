@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Array, compare, quantize
+from ..index.kinds import Kind
 from ..index.scope_index import ScopeIndex
-from ..reading.standing import STANDS
+from ..reading.tags import Tag
 
 _LEAST_CHANGE = 0.2
 """Only statements that sound like news are compared, which keeps the scan short."""
@@ -31,11 +32,11 @@ class Updates(NamedTuple):
 def later_statements(index: ScopeIndex, earlier: Array, common: Array, is_open: Array) -> Updates:
     """For each statement, the one that most likely updates it. `is_open` is for every row."""
     table, when = index.statements, index.rows["when"]
-    (news,) = (table["change"] >= 255 * _LEAST_CHANGE).nonzero()
-    (places,) = (table["standing"][earlier] >= 255 * STANDS).nonzero()
+    (news,) = (table["tags"][:, Tag.CHANGED] >= 255 * _LEAST_CHANGE).nonzero()
+    (places,) = (table["kinds"][earlier, : Kind.TEMPORARY].sum(axis=1) >= 0.5).nonzero()
     rows, since = table["row"][news], when[table["row"][earlier[places]]].min(initial=np.inf)
     is_later = when[rows] >= since + _LEAST_GAP_SECONDS
-    news = news[is_later & is_open[rows] & (table["standing"][news] >= 255 * STANDS)]
+    news = news[is_later & is_open[rows]]
     if not (len(news) and len(places)):
         return Updates(places[:0], places[:0], np.empty(0))
     earlier = earlier[places]
@@ -45,7 +46,7 @@ def later_statements(index: ScopeIndex, earlier: Array, common: Array, is_open: 
         * scales[:, None]
         * table["scale"][news]
     )
-    scores += _CHANGE / 255 * table["change"][news]
+    scores += _CHANGE / 255 * table["tags"][news, Tag.CHANGED]
     scores *= when[table["row"][news]] >= when[table["row"][earlier], None] + _LEAST_GAP_SECONDS
     strengths = np.minimum((scores.max(axis=1) - _NO_LINK) / (_FULL_LINK - _NO_LINK), 1)
     linked = strengths > 0

@@ -17,6 +17,7 @@ SMALLEST_BUDGET = 300
 
 _DOCUMENT_SHARE = 1 / 3
 _LEAST_FOR_ADVICE = 1000
+_MOST_MISSES = 5
 
 
 class _Row(NamedTuple):
@@ -42,7 +43,7 @@ class Block:
         self.rules: list[Offer] = []
         self.offers: list[Offer] = []
         self.rules_omitted = 0
-        self._writer, self._most_chars = LineWriter(tools), most_chars
+        self._writer, self.most_chars = LineWriter(tools), most_chars
         self._can_fetch, self._can_assess = "slowave_recall" in tools, "slowave_feedback" in tools
         self._today = wording.TODAY.format(
             f"{english.WEEKDAYS[now.weekday()].title()} {now.date()}"
@@ -53,15 +54,18 @@ class Block:
         self._notes: dict[str, None] = {}
         frame = len(text_of(_framed([*self._notice, self._today], {}, [self._more])))
         frame += len(wording.FEEDBACK.format("r" * 45)) * self._can_assess
-        self._room, self.profile_room = most_chars - frame, profile_chars - frame
+        self._room, self._profile_room = most_chars - frame, profile_chars - frame
 
     def add_rules(self, rules: Sequence[Offer], omitted: int) -> None:
         """`omitted` counts those that were not even offered."""
         total = len(rules) + omitted
         rows = [self._row([rule]) for rule in rules]
-        if omitted or len(wording.RULES) + 1 + sum(row.chars for row in rows) > self._room:
+        if (
+            omitted
+            or len(wording.RULES + wording.MODELS_RULES) + sum(r.chars for r in rows) > self._room
+        ):
             self._room -= len(wording.RULES_LEFT_OUT.format(count=total, s="s")) + 1
-        self.rules = [r.offers[0] for r in rows if self._put(wording.RULES, r.offers[0].key, r)]
+        self.rules = [r.offers[0] for r in rows if self._put(*_place_of(r.offers[0]), r)]
         if count := total - len(self.rules):
             self._notes[wording.RULES_LEFT_OUT.format(count=count, s="s" * (count > 1))] = None
         self.rules_omitted = count
@@ -71,7 +75,7 @@ class Block:
 
     def add_documents(self, documents: Sequence[VaultDocument]) -> None:
         for document in documents:
-            most = int(self._most_chars * _DOCUMENT_SHARE / len(documents))
+            most = int(self.most_chars * _DOCUMENT_SHARE / len(documents))
             quote = Quote.of(document, [(0, min(most, len(document.content)))])
             cut = wording.CUT_SHORT * (len(document.content) > most)
             self._add_whole(wording.DOCUMENTS, [f"{document.name}: ", quote, cut])
@@ -84,9 +88,16 @@ class Block:
         if not self._put(wording.TASKS, task.key, self._row([task])):
             self._notes[self._more] = None
 
-    def add(self, offer: Offer) -> bool:
+    def fill(self, offers: Iterable[Offer]) -> None:
+        """They come best first. It ends when a few in a row have not fitted."""
+        misses = 0
+        for offer in offers:
+            if (misses := 0 if self._add(offer) else misses + 1) == _MOST_MISSES:
+                break
+
+    def _add(self, offer: Offer) -> bool:
         """For a claim, a statement, a reply or a session. One person's day shares a line."""
-        room, (heading, key) = min(self._room, self.profile_room), _place_of(offer)
+        room, (heading, key) = min(self._room, self._profile_room), _place_of(offer)
         if offer.span[1] - offer.span[0] <= room:
             old = self._sections[heading].get(key)
             row = self._row([*(old.offers if old else ()), offer])
@@ -94,7 +105,7 @@ class Block:
             before, note_chars = self._room, (len(wording.FETCH_WHOLE) + 1) * tells_how
             if self._put(heading, key, row, room - note_chars):
                 self._room -= note_chars
-                self.profile_room -= before - self._room
+                self._profile_room -= before - self._room
                 self._notes |= dict.fromkeys([wording.FETCH_WHOLE] * tells_how)
                 self.offers.append(offer)
                 return True
@@ -122,7 +133,7 @@ class Block:
         """
         sections: dict[str, dict[object, _Row]] = defaultdict(dict)
         for heading, rows in self._sections.items():
-            is_due = heading in (wording.RULES, wording.TASKS)
+            is_due = heading in (wording.RULES, wording.MODELS_RULES, wording.TASKS)
             for key, row in rows.items():
                 unseen = (offer for offer in row.offers if offer.key not in shown)
                 due = [o for o in unseen if is_due or o.is_relevant or o.memory.created_at > since]
@@ -167,6 +178,8 @@ def labelled(block: str, scope_label: str) -> str:
 
 def _place_of(offer: Offer) -> tuple[str, object]:
     memory = offer.memory
+    if memory.is_rule:
+        return wording.MODELS_RULES if memory.source_kind == "agent" else wording.RULES, memory.id
     if memory.role == "human":
         return wording.PROFILE, (memory.when.date(), memory.speaker, offer.origin_scope)
     if memory.type == "episode":

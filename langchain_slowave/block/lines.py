@@ -88,6 +88,10 @@ class LineWriter:
             is_all = words_of(withdrawn.value) == words_of(offer.memory.content[slice(*offer.span)])
             fate: Parts = [wording.CORRECTED, replacement] if replacement else [wording.WITHDRAWN]
             yield fate if is_all else [withdrawn, " ", *fate]
+        for words, first, last in offer.dates:
+            yield [words, wording.MEANT.format(first if first == last else f"{first} to {last}")]
+        if offer.tag in wording.TAGGED:
+            yield [wording.TAGGED[offer.tag]]
         if offer.memory.role == "human" and self._shows_id(offer):
             yield [offer.memory_id]
 

@@ -1,9 +1,11 @@
 """Part of a memory that the block may show, with all that it needs in order not to mislead."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
 from ..core.records import Memory
+from ..reading.tags import Tag
 from ..text.sentences import Span
 from .quotes import Parts, Quote
 
@@ -11,6 +13,12 @@ from .quotes import Parts, Quote
 class Corrected(NamedTuple):
     withdrawn: Quote
     replacement: Quote | None
+
+
+class Dated(NamedTuple):
+    words: Quote
+    first: date
+    last: date
 
 
 class Offer(NamedTuple):
@@ -24,6 +32,9 @@ class Offer(NamedTuple):
     in_answer_to: Quote | None = None
     after: Quote | None = None
     corrections: Sequence[Corrected] = ()
+    dates: Sequence[Dated] = ()
+    tag: Tag | None = None
+    """Set where it is no standing statement, and has to be shown as what it is."""
     summary: Parts | None = None
     """For a thread's summary, which has no stored text of its own."""
     is_relevant: bool = False

@@ -48,7 +48,8 @@ def _common_options(
         str | None,
         Option(
             metavar="MODEL",
-            help="An ONNX model's hub id or folder, or module:attribute of a LangChain Embeddings.",
+            help="'multilingual', an ONNX model's hub id or folder, or module:attribute of a "
+            "LangChain Embeddings.",
         ),
     ] = None,
     timeout: Annotated[

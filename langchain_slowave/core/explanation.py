@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from .notebook import Drawable
 from .results import RecalledMemory
+from .vocabulary import TagName
 
 LeftOut = Literal["limit", "budget", "floor"]
 
@@ -46,6 +47,7 @@ class ExplainedStatement(BaseModel):
 
     memory_id: str
     content: str
+    tag: TagName | None = None
     value: float
     terms: dict[str, float]
     """The named parts of the value; they sum to it."""

@@ -15,6 +15,7 @@ from .vocabulary import (
     Pathway,
     Role,
     SourceKind,
+    TagName,
     TaskStatus,
     VerificationStatus,
 )
@@ -215,6 +216,8 @@ class StoredMemory(BriefedMemory):
     session_id: str | None = None
     thread_id: str | None = None
     verification_summary: str | None = None
+    tag: TagName | None = None
+    """The reader's guess at a claim or a sentence, from `get` and among standing statements."""
 
 
 class MemoryPage(list[StoredMemory]):
@@ -223,7 +226,15 @@ class MemoryPage(list[StoredMemory]):
     total: int = 0
 
 
+class TaggedStatement(BaseModel):
+    memory_id: str
+    content: str
+    tag: TagName | None
+
+
 class MemoryDetail(StoredMemory):
+    statements: list[TaggedStatement] = []
+    """Of a message: the user's sentences, or what a reply says came of something."""
     history: list[HistoryEvent]
     links: list[Link]
 

@@ -26,3 +26,6 @@ VerificationStatus = Literal["verified", "partially_verified", "unverified"]
 MemoryVerdict = Literal["used", "irrelevant", "stale"]
 ProcedureUse = Literal["used", "not_used"]
 ProcedureEffect = Literal["helped", "no_effect", "harmed", "unknown"]
+TagName = Literal[
+    "lasting", "changed", "private", "temporary", "one_off", "not_theirs", "social", "outcome"
+]

@@ -56,6 +56,8 @@ class Weights:
     """For each step of importance above or below 3."""
     replies: float = 0.5
     """What the assistant's words count for, unless the cue asks about them."""
+    need: float = 0.5
+    """In the block, what a statement gains by being what such a request tends to need."""
 
     used: float = 0.15
     """The most that `used` feedback raises a score, as a share of it."""
@@ -68,6 +70,17 @@ class Weights:
     """The evidence, roughly a cosine, below which nothing is relevant."""
     cutoff: float = 0.25
     """Memories that score under this share of the best one are left out."""
+
+    private_bar: float = 0.3
+    """The match that a private statement needs in order to be in the block."""
+    passing_bar: float = 0.4
+    """The same for a passing state that has lapsed."""
+    aside_bar: float = 0.6
+    """The same for an order for one task, and for someone else's words."""
+    outcome_bar: float = 0.15
+    """The same for what came of something."""
+    reply_bar: float = 1.0
+    """The same for the rest of a reply, unless the request asks for one."""
 
     def __post_init__(self) -> None:
         for weight in fields(self):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..core.background import in_background
 from ..core.errors import UnavailableError
-from .bases import BASES
+from .bases import BASES, Base
 
 _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -35,6 +35,16 @@ def find_model(model: str, file_name: str | None) -> tuple[Path, Path]:
             f"{remedy}, or put the model's {_TOKENIZER} and {graphs[0]} in a folder and pass "
             "embeddings='that/folder', or pass any LangChain Embeddings."
         ) from error
+
+
+def model_on_disk(base: Base, folder: str | None) -> tuple[Path, Path] | None:
+    """Its weights and tokenizer, if the hub's cache or that folder holds these very ones."""
+    if folder:
+        for weights in (Path(folder).expanduser() / name for name in (base.file_name, *_GRAPHS)):
+            if weights.is_file() and weights.stat().st_size == base.file_bytes:
+                return weights, Path(folder).expanduser() / _TOKENIZER
+    found = [_Hub(base.model).cached((name,)) for name in (base.file_name, _TOKENIZER)]
+    return (found[0], found[1]) if found[0] and found[1] else None
 
 
 def _in_folder(folder: Path, names: tuple[str, ...]) -> Path:

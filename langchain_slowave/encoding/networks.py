@@ -34,7 +34,8 @@ class BaseNetwork:
     """A base model in our own graph. Adapters are merged in, so they cost nothing to run."""
 
     def __init__(self, base: Base, path: Path, adapters: Mapping[str, NDArray[Any]]) -> None:
-        self._weights, tensors = BaseWeights(base, path), {}
+        self._weights = BaseWeights(base, path)
+        tensors: dict[str, NDArray[Any]] = {}
         for name in self._weights.layout:
             tensors[name] = tensor = self._weights.tensor(name)
             if tensor.ndim == 2 and name[0].isdigit():

@@ -10,7 +10,7 @@ from langchain_core.embeddings import Embeddings
 from ..core.errors import InvalidInputError
 from ..core.paths import anchored
 from .base import Encoded, Encoder
-from .bases import ENGLISH
+from .bases import ENGLISH, MULTILINGUAL
 from .model import load_model
 
 
@@ -18,7 +18,8 @@ class OnnxEmbeddings(Embeddings, Encoder):
     """A sentence encoder on ONNX Runtime. It is fetched on first use, and offline after that.
 
     Args:
-        model: A Hugging Face hub id, or a folder with `tokenizer.json` and an ONNX file.
+        model: `"multilingual"`, a Hugging Face hub id, or a folder with `tokenizer.json` and
+            an ONNX file.
         file_name: The ONNX file within it. By default the quantized one, if there is one.
         pooling: How the model was trained to turn its tokens into one vector.
         query_prefix: Put before each query, for a model that expects it.
@@ -39,6 +40,8 @@ class OnnxEmbeddings(Embeddings, Encoder):
             raise InvalidInputError("the embedding model's hub id or folder must not be blank")
         if isinstance(model, os.PathLike) or self.model.startswith("."):
             self.model = str(anchored(model))
+        if self.model == MULTILINGUAL.name:
+            self.model, pooling = MULTILINGUAL.model, "cls"
         if pooling not in ("mean", "cls"):
             raise InvalidInputError(f"pooling must be 'mean' or 'cls'; got {pooling!r}")
         self.file_name = file_name

@@ -5,12 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from ..activation.needs import Needs
+from ..activation.query import Gist
 from ..core.errors import IncompatibleStoreError
 from ..core.header import Header
-from ..encoding import Encoder
-from ..reading.standing import StandingScore
+from ..encoding import Encoder, OnnxEmbeddings, Vectors
+from ..encoding.bases import ENGLISH, MULTILINGUAL
+from ..reading.readers import Readers
 from ..reading.statements import TraceSource
-from ..reading.traces import make_traces
+from ..reading.tracer import make_traces
+from ..text.sentences import PASSAGE_CHARS
 
 # An embedder is known by what it does, so renaming, moving or wrapping one changes nothing.
 _FINGERPRINT_TEXT = (
@@ -34,6 +38,7 @@ _USUAL_CHANCE_COSINE = 0.05
 class Embedder:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
+        self.readers = Readers(encoder.name)
         self._accepted: Header | None = None
 
     @cached_property
@@ -79,8 +84,23 @@ class Embedder:
         self._accepted = header
 
     def traces(self, sources: Sequence[TraceSource]) -> list[bytes]:
-        return make_traces(self.encoder, self._standing, sources) if sources else []
+        second = self._second.encoder if sources and self._second else None
+        return make_traces(self.encoder, second, self.readers, sources)
+
+    def gist(self, vectors: Vectors) -> Gist:
+        return Gist(vectors, self._needs(vectors[-1]) if self._needs else None, self.cosine_offset)
+
+    def foreign_gist(self, text: str) -> Gist | None:
+        if self._second is None or self.readers.reader(MULTILINGUAL) is None:
+            return None
+        return self._second.gist(self._second.encoder.pooled_vector(text[:PASSAGE_CHARS])[None])
 
     @cached_property
-    def _standing(self) -> StandingScore:
-        return StandingScore(self.is_same_as)
+    def _second(self) -> "Embedder | None":
+        """To the default embedder all texts in one other language look alike, so it gets help."""
+        is_english = self._needs is not None and self._needs.base is ENGLISH
+        return Embedder(OnnxEmbeddings(MULTILINGUAL.name)) if is_english else None
+
+    @cached_property
+    def _needs(self) -> Needs | None:
+        return Needs.for_embedder(self.is_same_as)

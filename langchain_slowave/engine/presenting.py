@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from datetime import UTC, datetime
-from functools import cache
-from typing import Any, NamedTuple
+from datetime import UTC, date, datetime
+from functools import cache, partial
+from typing import Any, NamedTuple, get_args
 
-from ..activation.query import Placed
-from ..block.offers import Corrected, Offer
+import numpy as np
+
+from ..block.offers import Corrected, Dated, Offer
 from ..block.quotes import Parts, Quote, joined
 from ..core.fields import rules_of
 from ..core.records import Memory, Retirement
@@ -20,12 +21,16 @@ from ..core.results import (
     RecalledMemory,
     StoredMemory,
 )
-from ..core.vocabulary import Pathway
+from ..core.vocabulary import Pathway, TagName
+from ..index.kinds import Kind
+from ..index.placed import Placed
 from ..reading.statements import trace_source
-from ..text import english
+from ..reading.tags import Tag
+from ..reading.traces import ANSWERS, RELATIVE_DATE
+from ..text.dates import find_periods
 from ..text.facts import Fact
 from ..text.frames import LEAD_CHARS, excerpt, read_sentences, split_led_passages
-from ..text.sentences import PASSAGE_CHARS, Span, split_passages, split_sentences
+from ..text.sentences import PASSAGE_CHARS, Span, split_passages
 from ..text.shortening import opening_of
 from .state.scope_state import ScopeState
 from .state.threads import QUOTE_CHARS
@@ -42,46 +47,68 @@ class Held(NamedTuple):
     origin_scope: str | None = None
     """None for the caller's own scope."""
 
+    @property
+    def is_private(self) -> bool:
+        """Whether any of it should wait for a request that bears on it."""
+        memory, index = self.memory, self.state.index(Memory)
+        if memory.is_thread_summary:
+            quoted = self.state.threads[memory.thread_id or ""].quoted
+            return any(self._replace(memory=message).is_private for _, message in quoted)
+        if memory.type == "message" and memory.role == "ai":
+            return False
+        statements = index.statements_in(memory.id)[: None if memory.role else 1]
+        kinds = index.statements["kinds"][statements] if len(statements) else np.zeros((0, 2))
+        return not memory.is_rule and bool((kinds[:, Kind.PRIVATE] > 0.5).any())
 
-def offer_of(
-    held: Held,
-    span: Span | None = None,
-    statement: Placed | None = None,
-    *,
-    needs_context: bool = True,
-) -> Offer:
-    """Part of a memory, or with no span all of it, with what it needs in order not to mislead."""
+    def is_withdrawn(self, statement: Placed) -> bool:
+        """Whether the caller has replaced this very sentence."""
+        events = self.state.corrections.against(self.memory.id)
+        return any(one.content == self.memory.content[slice(*statement.span)] for one in events)
+
+
+def offer_of(held: Held, part: Placed | None = None, *, is_standing: bool = True) -> Offer:
+    """Part of a memory, or else all of it, with what it needs in order not to mislead."""
     memory, state = held.memory, held.state
-    span, needs_context = (span, needs_context) if span else ((0, len(memory.content)), False)
-    leads = _leads_in(held).get(span[0], ()) if needs_context and span[0] else ()
+    part = part or Placed((0, len(memory.content)), ())
+    span, leads = part.span, part.leads
+    if leads is None:
+        leads = _leads_in(held).get(span[0], ()) if span[0] else ()
     question = after = None
-    if needs_context and memory.role == "human":
-        source = trace_source(memory, lambda memory_id: _uncorrected(state, memory_id))
-        is_first = not memory.content[: span[0]].strip()
-        if is_first and source.question:
-            question = _quote_in(state.memories[memory.previous or ""], source.question)
-        if source.pretence:
-            said = reversed(state.threads[memory.thread_id or ""].messages)
-            opening = source.pretence.rstrip("…")
-            after = next((_quote_in(m, opening) for m in said if opening in m.content), None)
-        elif is_first and not question and english.REFERS_BACK.match(memory.content):
-            after = _said_before(state, memory)
+    if part.flags & ANSWERS and (
+        asked := trace_source(memory, partial(_uncorrected, state)).question
+    ):
+        question = _quote_in(state.memories[memory.previous or ""], asked)
+    if part.after and _uncorrected(state, part.after[0].id):
+        after = Quote.of(part.after[0], [part.after[1]], LEAD_CHARS)
     return Offer(
         memory,
         held.origin_scope,
         span,
         leads,
-        statement and statement_id(memory, statement),
+        statement_id(memory, part),
         question,
         after,
         list(_corrections(held, [*leads, span])),
+        list(_dates(memory, part)) if part.flags & RELATIVE_DATE else (),
+        None if is_standing or memory.role == "ai" else part.tag,
         _summary_of(held) if memory.is_thread_summary else None,
     )
 
 
-def statement_offer(held: Held, statement: Placed) -> Offer:
-    needs_context = statement.needs_context or not held.memory.role
-    return offer_of(held, statement.span, statement, needs_context=needs_context)
+def opening_offer(held: Held) -> Offer:
+    if held.memory.is_thread_summary:
+        return offer_of(held)
+    return offer_of(held, Placed(split_passages(held.memory.content[: 2 * PASSAGE_CHARS])[0], ()))
+
+
+def _dates(memory: Memory, part: Placed) -> Iterator[Dated]:
+    """What its relative dates meant, other than the very day on which it was said."""
+    (start, end), said = part.span, memory.when.date()
+    is_habit = part.tag in (Tag.LASTING, Tag.CHANGED)
+    for first, last, _, words in find_periods(memory.content[start:end], said, is_habit=is_habit):
+        if words and not first == last == said.toordinal():
+            quote = Quote.of(memory, [(start + words[0], start + words[1])])
+            yield Dated(quote, date.fromordinal(first), date.fromordinal(last))
 
 
 def changed_offer(held: Held, span: Span) -> Offer | None:
@@ -92,11 +119,11 @@ def changed_offer(held: Held, span: Span) -> Offer | None:
         new = latest_version(state, events[-1]) if events else None
         fate = Corrected(Quote.of(memory, [span]), _replacement(new))
         return Offer(memory, held.origin_scope, span, corrections=[fate])
-    events = state.history.get(memory.id, ())
-    if memory.is_claim and any(isinstance(one, Retirement) and one.is_edit for one in events):
-        return offer_of(held, split_passages(memory.content)[0], needs_context=False)
+    history = state.history.get(memory.id, ())
+    if memory.is_claim and any(isinstance(one, Retirement) and one.is_edit for one in history):
+        return opening_offer(held)
     if memory.status or state.corrections_of(memory):
-        return offer_of(held, span, needs_context=False)
+        return offer_of(held, Placed(span, ()))
     return None
 
 
@@ -140,12 +167,6 @@ def stored_memory(held: Held, now: datetime) -> StoredMemory:
         **fields,
         state="retired" if memory.retired else "expired" if memory.expired(now) else "current",
     )
-
-
-def is_withdrawn(held: Held, statement: Placed) -> bool:
-    """Whether the caller has replaced this very sentence."""
-    events = held.state.corrections.against(held.memory.id)
-    return any(event.content == held.memory.content[slice(*statement.span)] for event in events)
 
 
 def as_line(offer: Offer) -> Line:
@@ -249,9 +270,8 @@ def _uncorrected(state: ScopeState, memory_id: str) -> Memory | None:
     return memory if memory and not (memory.retired or state.corrections_of(memory)) else None
 
 
-def _said_before(state: ScopeState, message: Memory) -> Quote | None:
-    before = _uncorrected(state, state.index(Memory).before(message) or "")
-    if before is None or before.role != "human":
+def tag_name(tag: Tag | None) -> TagName | None:
+    """Callers need not tell one kind of request from another."""
+    if tag is None:
         return None
-    start, _ = split_sentences(before.content)[-1]
-    return Quote.of(before, [(start, len(before.content.rstrip()))], LEAD_CHARS)
+    return next((name for name in get_args(TagName) if name == tag.name.lower()), "one_off")

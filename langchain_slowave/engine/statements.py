@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..activation.query import Placed, placed
 from ..core.ids import derived_id
 from ..core.records import Memory
+from ..index.placed import Placed
 from ..text.sentences import Span
 from .state.scope_state import ScopeState
 
@@ -27,9 +27,8 @@ def statement_id(memory: Memory, statement: Placed) -> str | None:
     The id follows from the sentence's words, so it outlasts edits to the rest of the message and
     never comes to name another sentence.
     """
-    if memory.role != "human" or statement.span[1] - statement.span[0] >= len(
-        memory.content.strip()
-    ):
+    is_all = statement.span[1] - statement.span[0] >= len(memory.content.strip())
+    if memory.role != "human" or statement.wording is None or is_all:
         return None
     return derived_id(memory.id, statement.wording)
 
@@ -46,5 +45,6 @@ def _statements(state: ScopeState) -> Iterator[tuple[Memory, Placed]]:
     index = state.index(Memory)
     if index.has_messages:
         rows = index.statements["row"]
-        for statement in index.is_message(rows).nonzero()[0].tolist():
-            yield state.memories[index.entry_at(rows[statement]).id], placed(index, statement)
+        (statements,) = index.is_message(rows).nonzero()
+        for row, statement in zip(rows[statements], index.placed(statements), strict=True):
+            yield state.memories[index.entry_at(row).id], statement

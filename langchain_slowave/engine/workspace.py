@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..core.errors import IncompatibleStoreError, UnavailableError
 from ..core.records import Entry
 from ..core.settings import Settings
 from ..encoding import Encoder
+from ..encoding.bases import ENGLISH, MULTILINGUAL, Base
 from ..reading.traces import is_from_later_release, trace_vector
 from .batches import batches, entry_chars
 from .embedder import Embedder
@@ -88,9 +89,15 @@ class Workspace:
             while traced and view.state.outdated:
                 self.write(view.scope, _retracing)
                 view.catch_up()
+            if traced and view.state.unread:
+                self._read_on(view)
 
-    def warm_up(self) -> None:
+    def warm_up(self, *, multilingual: bool = False) -> None:
         self.embedder.encoder.warm_up()
+        with suppress(UnavailableError):  # It has been logged, and recording works without it.
+            self.embedder.readers.warm_up(ENGLISH)
+        if multilingual:
+            self.embedder.readers.warm_up(MULTILINGUAL)
         header = self.store.catalog.header()
         self.embedder.require_match(header and header.require_settled())
         self.store.open_shared_collections()
@@ -102,6 +109,14 @@ class Workspace:
             opened, self._opened = self._opened, None
         if opened is not None:
             opened[0].close()
+
+    def _read_on(self, view: ScopeView) -> None:
+        """Tag a batch of what was stored while a reader was missing. A call waits for no more."""
+        with view.locked():
+            wanted = set(view.state.unread.values())
+        if at_hand := {base for base in wanted if self.embedder.readers.reader(base)}:
+            self.write(view.scope, partial(_reading, at_hand))
+            view.catch_up()
 
     def _open(self) -> tuple["Store", ViewCache]:
         if self._opened_in not in (0, os.getpid()):
@@ -120,6 +135,11 @@ class Workspace:
                 self._opened = store, ViewCache(store, self.settings.cache_megabytes * 2**20)
                 self._opened_in = os.getpid()
             return self._opened
+
+
+def _reading(at_hand: set[Base], state: ScopeState) -> tuple[list[Entry], None]:
+    unread = (state.entries[one] for one, base in reversed(state.unread.items()) if base in at_hand)
+    return [replace(entry, trace=b"") for entry in next(batches(unread, entry_chars), [])], None
 
 
 def _retracing(state: ScopeState) -> tuple[list[Entry], None]:

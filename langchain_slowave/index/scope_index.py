@@ -1,21 +1,26 @@
 """A scope's entries as arrays. A row is a passage, which holds one statement or several."""
 
 from collections.abc import Sequence, Set
+from typing import cast
 
 import numpy as np
 
 from ..core.arrays import Array, ranges, starts_of
 from ..core.records import Memory, Procedure
-from ..reading.statements import NAME, SUBJECT
-from ..reading.traces import FIRST_PERSON, OPENS_PASSAGE, unpack
-from .entry_rows import TYPE_CODES, EntryRows
-from .tables import Postings, Table
+from ..reading.names import NAME, SUBJECT
+from ..reading.tags import Tag
+from ..reading.traces import ASKS, FIRST_PERSON, OPENS_PASSAGE, RELATIVE_DATE, unpack
+from ..text.words import stems_of, term_key
+from .context import Context, find_context
+from .entry_rows import TYPE_CODES, EntryRows, facts_of
+from .kinds import Kind, kinds_of
+from .placed import Placed
+from .tables import NO_ROW, Postings, Table
 from .word_index import WordIndex, is_from_assistant
 
-NO_ROW = -1
-
 _PYTHON_BYTES_PER_ENTRY = 150
-_STATEMENT_COLUMNS = ("start", "end", "flags", "asking", "standing", "change", "wording", "scale")
+_STATEMENT_COLUMNS = ("start", "end", "flags", "tags", "leads", "wording", "scale", "vector")
+_TAGS = (*Tag, None)
 _DATE_COLUMNS = ("first_day", "last_day")
 
 
@@ -26,6 +31,8 @@ class ScopeIndex(EntryRows):
         super().__init__()
         self.statements = Table()
         self.terms = Table()
+        self.gists = Table()
+        """The second vectors of statements in other languages."""
         self.words = WordIndex()
         self.holders = Postings()
         """From a term to twice each row that holds it, plus one where it is a name."""
@@ -34,6 +41,8 @@ class ScopeIndex(EntryRows):
         self.has_messages = False
         self.replaced_by: dict[str, str] = {}
         self.reply_to: dict[str, str] = {}
+        self._context: Context | None = None
+        self._speakers: dict[str | None, int] = {}
         self._groups: dict[str, int] = {}
         self._linked: dict[str, set[str]] = {}
         self._before_reply: dict[str, str | None] = {}
@@ -43,7 +52,9 @@ class ScopeIndex(EntryRows):
     @property
     def nbytes(self) -> int:
         parts = (self.rows, self.statements, self.terms, self.words, self.holders, self.subjects)
-        return sum(part.nbytes for part in parts) + _PYTHON_BYTES_PER_ENTRY * len(self.entries)
+        return sum(part.nbytes for part in (*parts, self.gists)) + _PYTHON_BYTES_PER_ENTRY * len(
+            self.entries
+        )
 
     def extend(self, entries: Sequence[Memory | Procedure]) -> None:
         if not entries:
@@ -56,8 +67,19 @@ class ScopeIndex(EntryRows):
         (encoded,) = traces.counts[:, 0].nonzero()
         if len(encoded):
             first_place, kept = len(self.entries), [entries[at] for at in encoded.tolist()]
+            if len(gists := traces.gists):
+                (own,) = (traces.counts[:, -1] > 0).repeat(traces.counts[:, 0]).nonzero()
+                own += len(self.statements)
+                self.gists.append(statement=own, vector=gists["vector"], scale=gists["scale"])
             self._add_rows(kept, traces.counts[encoded, 0], traces.statements, traces.terms)
             self._link(kept, first_place)
+            self._context = None
+
+    @property
+    def context(self) -> Context:
+        if self._context is None:
+            self._context = find_context(self.rows, self.statements)
+        return self._context
 
     def update(self, memory: Memory) -> None:
         super().update(memory)
@@ -78,9 +100,37 @@ class ScopeIndex(EntryRows):
         found: Array = self.rows["type"][rows] == TYPE_CODES["message"]
         return found
 
-    def is_worded_as(self, wordings: Set[int]) -> Array:
-        """For each statement. NumPy 2.0's other method overflows on such large numbers."""
-        return np.isin(self.statements["wording"], np.fromiter(wordings, np.uint64), kind="sort")
+    def is_worded_as(self, wordings: Set[int], statements: Array | slice) -> Array:
+        """NumPy 2.0's other method overflows on such large numbers."""
+        own = self.statements["wording"][statements]
+        return np.isin(own, np.fromiter(wordings, np.uint64), kind="sort")
+
+    def is_about(self, rows: Array | slice, speaker: str) -> Array:
+        """Whether each row is the speaker's own, or opens with their name."""
+        keys = np.array(list(map(term_key, stems_of(speaker))), np.uint32)
+        _, holders = self.subjects.find(keys).pairs(np.arange(len(keys)))
+        named = np.bincount(holders, minlength=len(self.rows))[rows] >= max(len(keys), 1)
+        is_own = self.rows["speaker"][rows] == self._speakers.get(speaker, -1)
+        return np.where(self.is_message(rows), is_own, named)
+
+    def placed(self, statements: Array | Sequence[int]) -> list[Placed]:
+        table, after = self.statements, self.context.after[statements]
+        names = ("start", "end", "leads", "wording", "flags", "tag")
+        columns = (*(table[name][statements].tolist() for name in names), after.tolist())
+        return [
+            Placed(
+                (start, end),
+                [(first, last) for first, last in leads if last],
+                wording,
+                flags,
+                _TAGS[tag],
+                self._sentence(earlier) if earlier >= 0 else None,
+            )
+            for start, end, leads, wording, flags, tag, earlier in zip(*columns, strict=True)
+        ]
+
+    def statements_in(self, entry_id: str) -> Array:
+        return self.statements_of(self.all_rows_of([entry_id])) if self.entries else np.arange(0)
 
     def linked_to(self, entry_id: str) -> list[str]:
         """The other ends of its explicit links, whichever end stated them."""
@@ -95,6 +145,11 @@ class ScopeIndex(EntryRows):
             previous = self._before_reply[previous]
         return previous
 
+    def _sentence(self, statement: int) -> tuple[Memory, tuple[int, int]]:
+        table = self.statements
+        message = cast(Memory, self.entry_at(table["row"][statement]))
+        return message, (int(table["start"][statement]), int(table["end"][statement]))
+
     def _add_rows(
         self, entries: list[Memory | Procedure], counts: Array, statements: Array, terms: Array
     ) -> None:
@@ -107,10 +162,22 @@ class ScopeIndex(EntryRows):
         first_terms = len(self.terms) + starts_of(term_counts)
         groups = [self._group(entry, at) for at, entry in enumerate(entries, len(self.entries))]
         after_reply = [getattr(e, "previous", None) in self._before_reply for e in entries]
+        names = [getattr(entry, "speaker", None) for entry in entries]
+        speakers = [self._speakers.setdefault(name, len(self._speakers)) for name in names]
+        types = np.array([getattr(entry, "type", "") for entry in entries]).repeat(counts)
+        is_summary = types == "episode"
+        kinds = kinds_of(
+            statements, is_claim=(types != "message") & ~is_summary, is_summary=is_summary
+        )
+        # "I went swimming today" says something new each day.
+        is_dated = (statements["flags"] & RELATIVE_DATE > 0) | (kinds[:, Kind.TEMPORARY] > 0.5)
+        days = np.array([facts_of(entry)[3] for entry in entries], np.uint64).repeat(counts)
+        copy_keys = statements["wording"] + days * is_dated
         self._append(
             entries,
             rows_each,
-            **_passage_columns(statements, firsts, sizes),
+            **_passage_columns(statements, kinds, copy_keys, firsts, sizes),
+            speaker=np.array(speakers, np.int32).repeat(rows_each),
             first_statement=len(self.statements) + firsts,
             statements=sizes,
             first_term=first_terms[firsts],
@@ -122,7 +189,10 @@ class ScopeIndex(EntryRows):
             replaced=np.zeros(len(rows), bool),
         )
         self.statements.append(
-            **{name: statements[name] for name in (*_STATEMENT_COLUMNS, "vector")},
+            **{name: statements[name] for name in (*_STATEMENT_COLUMNS, *_DATE_COLUMNS)},
+            kinds=kinds,
+            copy_key=copy_keys,
+            tag=np.where(statements["tags"].any(axis=1), statements["tags"].argmax(axis=1), -1),
             row=rows.repeat(sizes),
             first_term=first_terms,
             terms=term_counts,
@@ -151,7 +221,11 @@ class ScopeIndex(EntryRows):
         for place, entry in enumerate(entries, first_place):
             if isinstance(entry, Procedure):
                 continue
-            if (before := self.before(entry)) in places:
+            if is_from_assistant(entry):
+                # An outcome follows its request, and the user's next message does too.
+                if (before := self.before(entry)) in places:
+                    previous[starts[place]] = starts[places[before] + 1] - 1
+            elif (before := self.before(entry)) in places:
                 earlier.append(starts[places[before] + 1] - 1)
                 later.append(starts[place])
             elif before:
@@ -174,10 +248,12 @@ class ScopeIndex(EntryRows):
             self._linked.setdefault(other, set()).add(memory.id)
 
 
-def _passage_columns(statements: Array, firsts: Array, sizes: Array) -> dict[str, Array]:
+def _passage_columns(
+    statements: Array, kinds: Array, copy_keys: Array, firsts: Array, sizes: Array
+) -> dict[str, Array]:
     """What each passage has from the statements in it."""
     lengths = (statements["end"] - statements["start"]).astype(np.intp)
-    asked = np.add.reduceat(statements["asking"] * lengths, firsts)
+    asked = np.add.reduceat((statements["flags"] & ASKS > 0) * lengths, firsts)
     places = np.arange(len(statements))
     # The last statement that names a date gives the passage's.
     dated = np.maximum(np.maximum.reduceat(places * (statements["first_day"] > 0), firsts), firsts)
@@ -186,9 +262,9 @@ def _passage_columns(statements: Array, firsts: Array, sizes: Array) -> dict[str
         "start": statements["start"][firsts],
         "end": statements["end"][firsts + sizes - 1],
         "subject_terms": statements["subject_terms"][firsts],
-        "asking": asked / np.maximum(255 * np.add.reduceat(lengths, firsts), 1),
+        "asking": asked / np.maximum(np.add.reduceat(lengths, firsts), 1),
         "first_person": np.maximum.reduceat(statements["flags"] & FIRST_PERSON, firsts) > 0,
-        "standing": np.maximum.reduceat(statements["standing"], firsts) / 255,
-        "wording": np.add.reduceat(statements["wording"] * order, firsts),
+        "standing": np.maximum.reduceat(kinds[:, : Kind.TEMPORARY].sum(axis=1), firsts),
+        "copy_key": np.add.reduceat(copy_keys * order, firsts),
         **{name: statements[name][dated] for name in _DATE_COLUMNS},
     }

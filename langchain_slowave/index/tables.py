@@ -4,6 +4,8 @@ import numpy as np
 
 from ..core.arrays import Array, ranges
 
+NO_ROW = -1
+
 
 class Table:
     """Named columns of one length, which grow in amortised constant time per row."""

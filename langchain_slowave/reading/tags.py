@@ -31,6 +31,7 @@ class Tag(IntEnum):
     """The rest of a reply."""
 
 
+LASTS = slice(Tag.LASTING, Tag.PRIVATE)
 OF_REPLIES = slice(Tag.OUTCOME, len(Tag))
 OF_OTHERS = slice(0, Tag.OUTCOME)
 

@@ -1,57 +1,53 @@
 """A trace: all that ranking needs from an entry's text, worked out once when it is written.
 
-Its layout is `_HEADER`, then the arrays of `_layouts` in order: statements, their terms, the
-passages that are found by words alone, and their words. Numbers are little-endian and unpadded.
+Its layout is `_HEADER`, then the arrays of `layouts` in order: statements, their terms, the
+passages that are found by words alone, their words, and a second vector for each statement in
+another language. Numbers are little-endian and unpadded.
 """
 
 import struct
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array, quantize
+from ..core.arrays import Array
 from ..core.errors import IncompatibleStoreError
 from ..core.ids import digest
-from ..encoding.base import Encoded, Encoder, Vectors, unit
-from ..text import english
-from ..text.dates import find_periods
-from ..text.sentences import Span
-from ..text.words import stems_of, term_key, wording
-from .standing import StandingScore
-from .statements import SUBJECT, Statement, TraceSource, asking_share, read_source
+from ..encoding.base import Vectors, unit
+from ..encoding.bases import ENGLISH, MULTILINGUAL, Base
+from ..text.words import wording
+from .leads import MOST_LEADS
+from .tags import Tag
 
-TRACE_VERSION = 2
-"""Raise it when the word rules, fitted scores or layout change. Older traces are then rebuilt."""
+TRACE_VERSION = 3
+"""Raise it when the word rules, the readers or the layout change. Older traces are then rebuilt."""
 
 # A statement's flags.
-OPENS_PASSAGE = 1
-FIRST_PERSON = 2
-NEEDS_CONTEXT = 4
-"""It is shown with a lead, a question or a pretence."""
+OPENS_PASSAGE, FIRST_PERSON, ASKS, RELATIVE_DATE = 1, 2, 4, 8
+ANSWERS = 16
+"""It was encoded, and is shown, with the message's question."""
+LEANS_BACK = 32
+"""It opens its message with a word like "she"."""
 
-# Zero, which the first release never wrote here; the version; the dimension; the bytes of a
-# term's signs; and the length of each of the four arrays.
-_HEADER = struct.Struct("<HHHHIIII")
+# Zero, which the first release never wrote here; the version; the model that it waits for; the
+# dimension; the bytes of a term's signs; and the length of each of the five arrays.
+_HEADER = struct.Struct("<HHHHHIIIII")
 _PREFIX = struct.pack("<HH", 0, TRACE_VERSION)
-_STATEMENTS_AT_ONCE = 128
-_MATERIAL = 0.3
-"""What is left of the standing score of code, a quotation or a role-play."""
-_ANSWER = 0.35
-"""Added to the standing score of a short answer: the assistant asked because it mattered."""
+_WAITS_FOR = (None, ENGLISH, MULTILINGUAL)
 
 
 class Unpacked(NamedTuple):
     """The records of many traces, end to end."""
 
     counts: Array
-    """For each trace, how many records it has in each of the four arrays."""
+    """For each trace, how many records it has in each of the five arrays."""
     statements: Array
     terms: Array
     word_passages: Array
     words: Array
+    gists: Array
 
 
 def is_current(trace: bytes) -> bool:
@@ -63,23 +59,15 @@ def is_from_later_release(trace: bytes) -> bool:
     return bool(zero == 0 and version > TRACE_VERSION)
 
 
-def make_traces(
-    encoder: Encoder, standing: StandingScore, sources: Sequence[TraceSource]
-) -> list[bytes]:
-    traces: list[bytes] = []
-    waiting: list[tuple[TraceSource, list[Statement], list[Span]]] = []
-    texts: list[str] = []
-    for source in sources:
-        statements, word_passages = read_source(source)
-        waiting.append((source, statements, word_passages))
-        texts += [statement.text for statement in statements]
-        # Token vectors are large, so only a few texts' worth are held at a time.
-        if len(texts) >= _STATEMENTS_AT_ONCE or len(traces) + len(waiting) == len(sources):
-            encoded = iter(encoder.encode(texts))
-            for one, own, spans in waiting:
-                traces.append(_pack(one, own, list(islice(encoded, len(own))), spans, standing))
-            waiting, texts = [], []
-    return traces
+def waits_for(trace: bytes) -> Base | None:
+    """For a current trace, the model without which its statements could not be tagged."""
+    return _WAITS_FOR[trace[len(_PREFIX)]]
+
+
+def pack(shape: tuple[int, int], contents: Sequence[Any], missing: Base | None) -> bytes:
+    arrays = list(map(np.array, contents, layouts(*shape)))
+    header = _HEADER.pack(0, TRACE_VERSION, _WAITS_FOR.index(missing), *shape, *map(len, arrays))
+    return b"".join([header, *(array.tobytes() for array in arrays)])
 
 
 def trace_vector(trace: bytes) -> Vectors | None:
@@ -92,9 +80,9 @@ def trace_vector(trace: bytes) -> Vectors | None:
 def unpack(traces: Sequence[bytes]) -> Unpacked:
     try:
         headers = np.array([_HEADER.unpack_from(trace) for trace in traces], np.intp)
-        shape, counts = headers[:, 2:4].max(axis=0), headers[:, 4:]
-        layouts = _layouts(*shape.tolist())
-        sizes = counts * [layout.itemsize for layout in layouts]
+        shape, counts = headers[:, 3:5].max(axis=0), headers[:, 5:]
+        types = layouts(*shape.tolist())
+        sizes = counts * [layout.itemsize for layout in types]
         ends = _HEADER.size + sizes.cumsum(axis=1)
         if ends[:, -1].tolist() != list(map(len, traces)):
             raise ValueError("their sizes disagree")
@@ -104,7 +92,7 @@ def unpack(traces: Sequence[bytes]) -> Unpacked:
             "re-embed the store"
         ) from None
     arrays = []
-    for layout, starts, stops in zip(layouts, (ends - sizes).T, ends.T, strict=True):
+    for layout, starts, stops in zip(types, (ends - sizes).T, ends.T, strict=True):
         cuts = zip(traces, starts.tolist(), stops.tolist(), strict=True)
         arrays.append(np.frombuffer(b"".join([trace[a:b] for trace, a, b in cuts]), layout))
     return Unpacked(counts, *arrays)
@@ -115,29 +103,15 @@ def wording_key(text: str, speaker: str | None = None) -> int:
     return int(digest(speaker or "", wording(text), size=8), 16)
 
 
-def sign_bits(encoded: Encoded, spans: list[tuple[int, int]], owners: list[int]) -> Array:
-    """A row of packed signs for each distinct term. `owners` numbers them as they first appear."""
-    vectors = encoded.span_vectors(spans)
-    distinct = 0
-    for at, owner in enumerate(owners):
-        if owner == distinct:
-            vectors[owner] = vectors[at]
-            distinct += 1
-        else:
-            vectors[owner] += vectors[at]
-    return np.packbits(vectors[:distinct] > 0, axis=1)
-
-
 @cache
-def _layouts(dimension: int, sign_bytes: int) -> list[np.dtype[Any]]:
+def layouts(dimension: int, sign_bytes: int) -> list[np.dtype[Any]]:
     span = [("start", "<u4"), ("end", "<u4"), ("terms", "<u2")]
     statement = [
         *span,
         ("subject_terms", "u1"),  # How many of its terms name its subject.
         ("flags", "u1"),
-        ("asking", "u1"),  # This and the two scores are out of 255.
-        ("standing", "u1"),
-        ("change", "u1"),
+        ("tags", "u1", (len(Tag),)),  # Chances out of 255; all 0 if it was not read.
+        ("leads", "<u4", (MOST_LEADS, 2)),
         ("wording", "<u8"),
         ("first_day", "<i4"),  # The first date that it speaks of, as ordinals; else 0.
         ("last_day", "<i4"),
@@ -145,76 +119,5 @@ def _layouts(dimension: int, sign_bytes: int) -> list[np.dtype[Any]]:
         ("vector", "i1", (dimension,)),
     ]
     term = [("key", "<u4"), ("flags", "u1"), ("signs", "u1", (sign_bytes,))]
-    return [np.dtype(statement), np.dtype(term), np.dtype(span), np.dtype("<u4")]
-
-
-def _pack(
-    source: TraceSource,
-    statements: list[Statement],
-    encoded: list[Encoded],
-    word_passages: list[Span],
-    standing: StandingScore,
-) -> bytes:
-    terms = list(map(_term_records, statements, encoded))
-    shape = (len(encoded[0].pooled), terms[0]["signs"].shape[1]) if encoded else (0, 0)
-    words = [sorted(map(term_key, stems_of(source.content[a:b]))) for a, b in word_passages]
-    contents: tuple[Any, ...] = (
-        [_record(source, *one, standing) for one in zip(statements, encoded, terms, strict=True)],
-        np.concatenate(terms) if terms else [],
-        [(*span, len(keys)) for span, keys in zip(word_passages, words, strict=True)],
-        [key for keys in words for key in keys],
-    )
-    arrays = list(map(np.array, contents, _layouts(*shape)))
-    header = _HEADER.pack(0, TRACE_VERSION, *shape, *map(len, arrays))
-    return b"".join([header, *(array.tobytes() for array in arrays)])
-
-
-def _record(
-    source: TraceSource,
-    statement: Statement,
-    encoded: Encoded,
-    terms: Array,
-    standing: StandingScore,
-) -> tuple[object, ...]:
-    sentence = statement.sentence
-    own = source.content[sentence.start : sentence.end]
-    is_answer = bool(source.question) and not source.content[: sentence.start].strip()
-    scores = standing(own if is_answer else statement.meaning, encoded.pooled)
-    scores[0] = min(scores[0] + _ANSWER * is_answer, 1)
-    if sentence.is_material or source.pretence:
-        scores *= _MATERIAL
-    refers_back = source.role == "human" and english.REFERS_BACK.match(own)
-    flags = (
-        OPENS_PASSAGE * statement.opens_passage
-        | FIRST_PERSON * bool(english.FIRST_PERSON.search(own))
-        | NEEDS_CONTEXT * bool(sentence.leads or is_answer or source.pretence or refers_back)
-    )
-    days = next((period[:2] for period in find_periods(own, source.day)), (0, 0))
-    (vector,), (scale,) = quantize(encoded.pooled[None])
-    return (
-        *sentence[:2],
-        len(terms),
-        min(np.count_nonzero(terms["flags"] & SUBJECT), 255),
-        flags,
-        *np.rint(255 * np.r_[asking_share(own), scores]),
-        wording_key(statement.meaning, source.speaker),
-        *days,
-        scale,
-        vector,
-    )
-
-
-def _term_records(statement: Statement, encoded: Encoded) -> Array:
-    places: dict[str, int] = {}
-    owners = [places.setdefault(term.stem, len(places)) for term, _ in statement.terms]
-    spans = [(term.start, term.end) for term, _ in statement.terms]
-    flags = [0] * max(len(places), 1)
-    for owner, (_, flag) in zip(owners, statement.terms, strict=True):
-        flags[owner] |= flag
-    # A text with no terms gets one for the whole of it, so that no statement is an empty range.
-    signs = sign_bits(encoded, spans or [(0, len(statement.text))], owners or [0])
-    records = np.empty(len(signs), _layouts(len(encoded.pooled), signs.shape[1])[1])
-    records["key"] = [term_key(stem) for stem in places or [statement.text]]
-    records["flags"] = flags
-    records["signs"] = signs
-    return records
+    gist = [("vector", "i1", (dimension,)), ("scale", "<f4")]
+    return [np.dtype(statement), np.dtype(term), np.dtype(span), np.dtype("<u4"), np.dtype(gist)]

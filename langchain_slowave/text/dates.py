@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from . import english
+from .sentences import Span
 
 
 class Period(NamedTuple):
@@ -15,16 +16,21 @@ class Period(NamedTuple):
     last: int
     yearly: bool = False
     """No year was given, so the same days of any year are meant."""
+    relative: Span | None = None
+    """Where the words are, if they count from the day on which they were said."""
 
 
-def find_periods(text: str, today: date) -> list[Period]:
+def find_periods(text: str, today: date, *, is_habit: bool = False) -> list[Period]:
+    """A habit's "on Monday" means every Monday, and so is no date."""
     periods = []
     for match in english.DATE.finditer(text.lower()):
         try:
-            period = _relative(match, today) or _on_calendar(match, today)
+            if period := _relative(match, today):
+                period = period._replace(relative=match.span())
+            period = period or _on_calendar(match, today)
         except ValueError:  # Shaped like a date, but not one: "2024-19", "31 June".
             continue
-        if period:
+        if period and not (is_habit and (match["weekday"] or match["ahead"])):
             periods.append(period)
     return periods
 
@@ -34,10 +40,20 @@ def _relative(match: re.Match[str], today: date) -> Period | None:
     if match["near"]:
         day = now + english.NEAR_DAYS.get(match["near"], 0)
         return Period(day, day)
-    if match["ago"]:
-        days = english.UNIT_DAYS[match["ago"]]
-        day = now - days * (english.COUNTS.get(match["count"]) or int(match["count"]))
-        return Period(day - days // 2, day + days // 2)
+    if match["span"]:
+        days = english.UNIT_DAYS[match["span"]]
+        count = english.COUNTS.get(match["count"]) or int(match["count"])
+        if match["ago"]:
+            return Period(now - days * count - days // 2, now - days * count + days // 2)
+        spread = days // 2 * (days > 14)
+        return Period(now + days * count - spread, now + days * count + spread)
+    if match["weekday"]:
+        is_past = match["since"] or (not match["toward"] and english.PAST_TENSE.match(match.string))
+        step = -1 if is_past else 1
+        day = now + step * (
+            step * (english.WEEKDAYS.index(match["weekday"]) - today.weekday()) % 7 or 7
+        )
+        return Period(day, day)
     if not (unit := match["unit"]):
         return None
     step = english.STEPS[match["side"]]
@@ -50,8 +66,8 @@ def _relative(match: re.Match[str], today: date) -> Period | None:
     if length == 7 and not is_weekend:
         monday = now - today.weekday() + 7 * step
         return Period(monday, monday + 6)
-    if length == 1:
-        return Period(now + step, now + step)
+    if length in (1, 14):
+        return Period(now + min(step, step * length), now + max(step, step * length))
     weekday = SUNDAY if is_weekend else english.WEEKDAYS.index(unit)
     ahead = (weekday - today.weekday()) % 7
     day = now + (ahead - 7 if step < 0 else ahead or 7 * step)

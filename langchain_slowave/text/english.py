@@ -18,10 +18,6 @@ what when where whether which while who whom whose why will with would yet you y
 yourself s t im ive dont didnt doesnt isnt cant thats u ur
 hey hi hello oh ok okay please pls thanks thank yeah yes yep sure wow lol haha um hmm btw
 """
-ONLY_ENGLISH = (
-    "the and with from this that what how why which between about you have are your i'm i've it's"
-)
-"""Common words that no other large language shares."""
 ABBREVIATIONS = ("US", "IT")
 """In capitals these are no stop words."""
 NEGATED_ENDINGS = ("n't", "n’t")
@@ -44,51 +40,20 @@ FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE)
 
 # Sentences
 
-ABBREVIATION = re.compile(
-    r"\b(?:mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc|approx|inc|ltd|co|corp|bros|dept|e\.g|i\.e|[ap]\.m"
-    r"|feat|ft|vol)$",
-    re.I,
+ABBREVIATION = (
+    r"mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc|approx|inc|ltd|co|corp|bros|dept|e\.g|i\.e|[ap]\.m|feat|ft"
+    r"|vol"
 )
-"""A full stop after one of these ends no sentence."""
-CHANGE_OR_RULE = re.compile(
-    r"\b(?:now|never|always|no longer|any ?more|since|these days|instead|only|every|actually"
-    r"|used to)\b",
-    re.I,
+PERSON = re.compile(
+    rf"(?i:\b(?:my|our) (?:\w+ )??)?(?i:{OTHER_PEOPLE.pattern})(?:,? [A-Z]\w+)?|(?<=\w )[A-Z][a-z]+"
 )
-REFERS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:he|she|they|his|her|their|it|its)\b", re.I)
-"""A sentence that opens like this means little without the one before it."""
-_PRETENDING = (
-    r"pretend\w*|role[- ]?play\w*|in character|(?:let['’]?s|just) (?:say|imagine|suppose)"
-    r"|^\W*(?:imagine|suppose)|hypothetical\w*|let(?:['’]?s| us) play|mock interview"
-    r"|i(?:['’]ll| will) (?:play|be) (?:the (?:role|part)|an? )|not real|made[- ]up"
-    r"|from the (?:perspective|point of view)|(?:is|for) (?:a |my )?(?:story|fiction|novel|script)"
-)
-PRETENDING = re.compile(rf"\b(?:{_PRETENDING})\b", re.I)
-"""What the user says after this, in later messages too, may be a part that they play."""
-DONE_PRETENDING = re.compile(
-    r"\b(?:out of character|in real life|for real|(?:stop|end|enough|done)\b.{0,20}"
-    r"\b(?:pretend|role|game|practi[cs]))",
-    re.I,
-)
-FRAMING = re.compile(
-    rf"\b(?:{_PRETENDING}|translate|proofread|paraphrase|rephrase|tl;?dr|forwarded"
-    r"|(?:re-?write|revise|edit|correct|check|fix|summari[sz]e|reply to|respond to|answer)"
-    r" (?:this|these|the following|the text|(?:the |my )?(?:grammar|spelling|english)))\b",
-    re.I,
-)
-"""What follows this in a message is material, and may not be about the user."""
+"""Names someone whom a later "he" or "she" may mean."""
 OFFER = re.compile(
     r"\b(?:would you like|do you want|want me to|shall i|should i|like me to|anything else"
     r"|can i help|(?:does|did) (?:that|this)|any (?:other|more|further)|what do you think)\b",
     re.I,
 )
 """The assistant's closing questions that ask for no fact."""
-PLEASANTRY = re.compile(
-    r"^\W*(?:thanks?|thx|cheers)\b|\b(?:ideas?|suggestions?|tips?|advice|options|points?)\b"
-    r"|\bsounds? (?:good|great|like|perfect|\w+ful|\w+ing|\w+tic)\b",
-    re.I,
-)
-"""A short reply that thanks or praises, and so does not answer the question before it."""
 
 # Requests
 
@@ -105,45 +70,9 @@ PERSONAL = re.compile(
 )
 POINTERS = "one first second third last next previous another thing instead tell"
 """Words that pick something out of the previous turn, and say nothing themselves."""
-_TELLING = (
-    r"gave|told|said|suggested|recommended|mentioned|wrote|listed|showed|sent|provided|made|taught"
-    r"|shared|explained|described|drafted|proposed|picked|chose|named|called|came up with|found"
-    r"|created|outlined|advised|offered|generated|put together|worked out|were (?:say|tell)ing"
-)
-_TELL = (
-    r"give|tell|say|suggest|recommend|mention|write|list|show|send|provide|make|teach|share"
-    r"|explain|describe|draft|propose|pick|choose|name|call|come up with"
-)
-ASKS_FOR_REPLY = re.compile(
-    rf"\b(?:you|u)(?:['’]d|['’]ve| had| have| once| just| also)? (?:{_TELLING}|given|written)\b"
-    rf"|\bdid (?:you|u) (?:{_TELL})\b"
-    rf"|\b(?:what|which) (?:was|were)\b.{{0,60}}\b(?:you|u) (?:{_TELL})\b"
-    r"|\byour (?:(?:earlier|previous|last|old) \w+|answer|reply|recipe|list|draft|plan|version)\b"
-    r"|\bwhat (?:was|were) your\b"
-    r"|\bremind me (?:of|about|what|which|who|how|where)\b(?![^.?!]{0,40}\b(?:my|i|our)\b)"
-    r"|\b(?:previous|earlier|last|our|that) (?:conversation|chat|discussion)\b"
-    r"|\bwe (?:discussed|talked about|came up with|outlined|wrote|made|drafted|went over)\b"
-    r"|\b(?:that|the|those|same)\b.{1,50}\b(?:again|once more|from (?:before|earlier|last \w+))\b",
-    re.I,
-)
-"""The request is about something that the assistant said."""
-ASKS_TO_CARRY_ON = re.compile(
-    r"\b(?:where (?:were|was|did) (?:we|i)\W*(?:$|stop|leave|get|up to)|(?:left|leave) off"
-    r"|pick (?:(?:it|this|that|things) )?(?:back )?up\W*(?:$|where|from|again)"
-    r"|(?:what|where) (?:did|were|was|have) we (?:been )?(?:talk|discuss|do|work|chat|say|cover)"
-    r"|last (?:time|session|conversation|chat)\b|recap\b|catch me up)"
-    r"|(?:^\W*|let['’]?s |please |we |ok,? )(?:continue|carry on|keep going|resume\W*$|go on\W*$)",
-    re.I,
-)
 ASKS_TO_FORGET = re.compile(
     r"\b(?:forget|erase|delete|remove|wipe|(?:don['’]?t|do not) (?:remember|keep|store))\b", re.I
 )
-TALK = (
-    "remind remember recall tell told give gave given say said mention suggest recommend provide "
-    "previous earlier last conversation chat discuss discussion talk wonder want follow going "
-    "back looking confirm clarify check"
-)
-"""Words about the conversation itself, which say nothing of what was in it."""
 
 # Secrets
 
@@ -172,11 +101,23 @@ _MONTH_NAMES = (
 MONTHS = [name[:3] for name in _MONTH_NAMES.split("|")]
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-UNIT_DAYS = {"day": 1, "night": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
-TIME_WORDS = " ".join([_MONTH_NAMES.replace("|", " "), *WEEKDAYS, *UNIT_DAYS, "ago"])
+UNIT_DAYS = {
+    "day": 1,
+    "night": 1,
+    "week": 7,
+    "fortnight": 14,
+    "weekend": 7,
+    "month": 30,
+    "year": 365,
+}
 COUNTS = {"a": 1, "one": 1, "two": 2, "couple": 2, "three": 3, "few": 3, "four": 4, "five": 5}
 COUNTS |= {"six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
-NEAR_DAYS = {"yesterday": -1, "tomorrow": 1}
+NEAR_DAYS = {"yesterday": -1, "tomorrow": 1, "day before yesterday": -2, "day after tomorrow": 2}
+PAST_TENSE = re.compile(
+    r"^(?!.*\b(?:will|going to|booked|planned|scheduled|arranged)\b|.*['’]ll\b)"
+    r".*\b(?:was|were|did|had|went|got|saw|met|came|took|flew|ran|left|made|bought|\w{2,}[^e\W]ed)\b"
+)
+"""It decides which way a weekday with no "last" or "next" points."""
 STEPS = {"last": -1, "past": -1, "this": 0, "next": 1}
 
 _MONTH = rf"{_MONTH_NAMES}|{'|'.join(MONTHS)}|sept"
@@ -191,8 +132,11 @@ DATE = re.compile(
     rf"(?: (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?|(?P<season>{_SEASON})\b)"
     rf"(?:(?:, ?| of | )(?P<year>{_YEAR})\b)?"
     rf"|(?:in|during|of) (?P<whole_year>{_YEAR})(?![\w/-])"
-    r"|(?P<near>yesterday|today|tonight|tomorrow|this (?:morning|afternoon|evening))\b"
+    rf"|(?P<near>{'|'.join(NEAR_DAYS)}|today|tonight|this (?:morning|afternoon|evening))\b"
     rf"|(?P<side>last|past|this|next) (?P<unit>{_UNIT}|{'|'.join(WEEKDAYS)})\b"
-    rf"|(?P<count>\d{{1,3}}|{'|'.join(COUNTS)}) (?:of )?(?P<ago>{_UNIT})s? (?:ago|back)\b"
+    rf"|(?P<ahead>in (?:a (?=few|couple))?)?(?P<count>\d{{1,3}}|{'|'.join(COUNTS)}) (?:of )?"
+    rf"(?P<span>{_UNIT})s?\b(?: (?P<ago>ago|back)\b|(?(ahead)| from now))"
+    rf"|(?<!every )(?<!each )(?:(?P<toward>for|until|till|by|to) |(?P<since>since) )?"
+    rf"(?P<weekday>{'|'.join(WEEKDAYS)})\b(?!,? (?:the )?\d\d?(?:st|nd|rd|th| (?:{_MONTH})))"
     r")"
 )

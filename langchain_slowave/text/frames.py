@@ -1,6 +1,6 @@
 """Finds the little that a sentence needs from before it, so that it does not mislead alone.
 
-A bullet needs the line that governs it, and a pasted or pretended sentence needs its frame.
+A bullet needs the line that governs it, and a quoted sentence needs its frame.
 """
 
 import re
@@ -33,19 +33,17 @@ class Sentence(NamedTuple):
     """The earlier parts of the text that are shown with it."""
     is_item: bool = False
     """Its leads govern it, so it means what it does only together with them."""
-    is_material: bool = False
-    """It is code, or is quoted or pretended, so its "I" may be someone else."""
 
 
 def read_sentences(text: str) -> tuple[Sentence, ...]:
     """The text's sentences, each at most a passage long."""
-    reader, at = _Reader(text), 0
+    layout, at = _Layout(text), 0
     for code in _CODE.finditer(text):
-        reader.read_prose(at, code.start())
-        reader.add(Sentence(*code.span(), is_material=True))
+        layout.read_prose(at, code.start())
+        layout.add(Sentence(*code.span()))
         at = code.end()
-    reader.read_prose(at, len(text))
-    return tuple(reader.sentences)
+    layout.read_prose(at, len(text))
+    return tuple(layout.sentences)
 
 
 def split_led_passages(text: str) -> list[Sentence]:
@@ -88,7 +86,7 @@ def closing_question(reply: str) -> str | None:
     return None
 
 
-class _Reader:
+class _Layout:
     def __init__(self, text: str) -> None:
         self.sentences: list[Sentence] = []
         self._text = text
@@ -96,7 +94,6 @@ class _Reader:
         self._list: tuple[Span, ...] = ()
         """The lines that govern the list that is being read, outermost first."""
         self._frame: Span | None = None
-        self._frames_material = False
         self._quote: Span | None = None
         """The sentence that opened a quotation which is not yet closed."""
 
@@ -124,44 +121,38 @@ class _Reader:
             self._read_sentence(offset + start, offset + len(line[:end].rstrip()), governing)
         if opens_list and self._previous:
             self._list = (*governing, self._previous)
-            if not (is_bullet or self._frames_material):
+            if not is_bullet:
                 self._frame = self._previous
 
     def _read_quoted_line(self, offset: int, line: str) -> None:
         """Its opening, with the mark, shows that the rest is someone else's."""
-        opening = self._short(offset, offset + len(line[: split_sentences(line)[0][1]].rstrip()))
+        opening = shortened(
+            self._text, offset, offset + len(line[: split_sentences(line)[0][1]].rstrip())
+        )
         for start, end in split_sentences(line):
             leads = (opening,) if start else ()
-            self.add(
-                Sentence(offset + start, offset + len(line[:end].rstrip()), leads, is_material=True)
-            )
+            self.add(Sentence(offset + start, offset + len(line[:end].rstrip()), leads))
 
     def _read_sentence(self, start: int, end: int, governing: tuple[Span, ...]) -> None:
         text = self._text[start:end]
-        framing = not self._frames_material and english.FRAMING.search(text)
-        frame = self._quote or (self._frame if self._frames_material or not governing else None)
-        leads = (*governing, *filter(None, [frame]))
-        opens_quote = not self._quote and _QUOTE_MARK.match(text)
-        if not leads and self._previous and (opens_quote or english.REFERS_BACK.match(text)):
+        leads = (*governing, *filter(None, [self._quote or (None if governing else self._frame)]))
+        if not leads and self._previous and _QUOTE_MARK.match(text):
             leads = (self._previous,)
-        is_material = bool(self._quote or self._frames_material or framing)
-        is_material |= bool(opens_quote and self._previous)
-        self.add(Sentence(start, end, leads, bool(governing), is_material))
-
-        label = _LABEL.match(text)
-        if framing or (label and self._previous is None):
-            self._frame = self._short(start, start + len(label[0].rstrip()) if label else end)
-            self._frames_material = bool(framing)
+        self.add(Sentence(start, end, leads, bool(governing)))
+        if self._previous is None and (label := _LABEL.match(text)):
+            self._frame = shortened(self._text, start, start + len(label[0].rstrip()))
         for mark in _QUOTE_MARK.finditer(text):
-            opening = self._short(start, start + mark.end())
+            opening = shortened(self._text, start, start + mark.end())
             self._quote = None if self._quote else (not mark.start() and self._previous) or opening
-        self._previous = self._short(start, end)
+        self._previous = shortened(self._text, start, end)
 
     def _after_bullet(self) -> bool:
         assert self._previous is not None
         return bool(_BULLET.match(self._text, self._previous[0]))
 
-    def _short(self, start: int, end: int) -> Span:
-        if end - start <= LEAD_CHARS:
-            return start, end
-        return start, max(self._text.rfind(" ", start, start + LEAD_CHARS), start + LEAD_CHARS // 2)
+
+def shortened(text: str, start: int, end: int) -> Span:
+    """As much of a lead as is shown."""
+    if end - start <= LEAD_CHARS:
+        return start, end
+    return start, max(text.rfind(" ", start, start + LEAD_CHARS), start + LEAD_CHARS // 2)

@@ -3,15 +3,14 @@
 import re
 from typing import Any
 
-from . import english
+from . import english, languages
 from .sentences import PASSAGE_CHARS, Span
 
 MASK = "[masked]"
 
-_OTHER_NAMES = (
-    "passwort|kennwort|contraseña|mot de passe|senha|wachtwoord|hasło|пароль|密码|密碼|パスワード"
+_NAME = (
+    rf"(?:(?P<sure>{english.SECRET_NAME}|{languages.SECRET_NAME})|{english.DOUBTFUL_SECRET_NAME})"
 )
-_NAME = rf"(?:(?P<sure>{english.SECRET_NAME}|{_OTHER_NAMES})|{english.DOUBTFUL_SECRET_NAME})"
 _ANY_NAME = re.compile(_NAME)
 """A first look in lower case, which is several times faster than one that ignores case."""
 _NAMED = re.compile(rf"(?:{_NAME}|^authorization)$", re.IGNORECASE)
@@ -47,14 +46,20 @@ _KNOWN_SHAPES = re.compile(
 )
 
 
+_EAST_ASIAN = "\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7af，！？（）"
+"""These scripts put no space between a value and the next word."""
 _VALUE = (
-    r"""(?:[bru]?(?P<mark>["'`“])(?P<quoted>(?:\\.|(?!(?P=mark))[^\n”\\]){1,512}+)["'`”]"""
-    r"""|(?P<bare>[^\s"'`，。]\S{0,512}))"""
+    r"""(?:[bru]?(?P<mark>["'`“„«「])(?P<quoted>(?:\\.|(?!(?P=mark))[^\n”“»」\\]){1,512}+)"""
+    rf"""["'`”“»」]|(?P<bare>[^\s"'`{_EAST_ASIAN}][^\s{_EAST_ASIAN}]{{0,512}}))"""
 )
+_IS = rf" {english.IS}:? |{languages.IS}"
+_WHOSE = rf" (?:{languages.OF})(?: [\w'’.@-]{{1,30}}){{1,3}}?"
+"""As in "the password for the wifi is"."""
 _LABELLED = re.compile(
     rf"""{_NAME}(?:\\?["'`])?\]?\*{{0,2}}"""
     r"(?:(?:: ?[\w\[\]| .]{1,30}?| string)(?= ?=))?"  # A type, as in `api_key: str = ...`.
-    rf"(?P<sign>[ \t]{{0,20}}(?::=|=>|=(?!=)|:(?!:)|：)| {english.IS}:? |是)"
+    rf"(?(sure)(?:{_WHOSE})?)"
+    rf"(?P<sign>[ \t]{{0,20}}(?::=|=>|=(?!=)|:(?!:)|：)|{_IS}|(?(sure) (?=\S{{0,40}}\d)|(?!)))"
     rf"\*{{0,2}}[ \t]{{0,20}}{_VALUE}",
     re.IGNORECASE,
 )
@@ -71,9 +76,22 @@ _PLACED = [
         r"""(?P<value>(?(mark)[^"'\n]|\S){4,256})"""
     ),
     re.compile(r"""--password (?P<mark>["'])?(?P<value>(?(mark)[^"'\n]|[^\s]){4,256})"""),
+    re.compile(
+        rf"(?i)(?<![a-z])(?:{languages.CODE_NAME})(?:[ -](?:number|code|nummer))?(?:{_WHOSE})?"
+        rf"(?:{_IS}|\s?[:：]\s?)(?P<value>\d{{3,8}})(?![.,]?\d)"
+    ),
     re.compile(r"\bmysql\w* [^\n]{0,200}? -p(?P<value>\S{4,256})"),
 ]
 
+_CARD = re.compile(
+    r"(?<![0-9A-Za-z_./=#-])(?:4\d|5[1-5]|2[2-7]|3[04-8]|6[0245])\d\d"
+    r"(?:(?P<gap>[ -]?)\d{4}(?P=gap)\d{4}(?P=gap)\d{4}(?:(?P=gap)\d{3}(?![\d/]))??"
+    r"|[ -]?\d{6}[ -]?\d{4,5})(?![0-9A-Za-z_]|[.-]\d)"
+)
+_CARDS_CODE = re.compile(
+    rf"(?is)(.{{0,60}}?(?:(?:{languages.CODE_NAME}|{languages.CODE})\D{{0,24}}|\d\d/\d{{2,4}},? ))"
+    r"\d{3,4}(?![\d/])"
+)
 _TEMPLATE = re.compile(r"\$\{?[A-Za-z_]+\}?$|\$\(|\{+[\w .!:]*\}|%\(?\w*\)?[sdr]\b|^<.*>$|^\W+$")
 _CODE = re.compile(
     r"[-*&!]{0,2}[^\W\d]\w*(?:(?:\.|::|->)[^\W\d]\w*)*"
@@ -85,7 +103,7 @@ _SHORTEST, _SHORTEST_BARE, _SHORTEST_DOUBTFUL = 4, 6, 8
 
 
 def mask_secrets(text: str) -> str:
-    text = _KNOWN_SHAPES.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
+    text = _KNOWN_SHAPES.sub(MASK, _PRIVATE_KEY.sub(MASK, _without_cards(text)))
     for pattern in _PLACED:
         text = pattern.sub(_mask_placed, text)
     pieces, done, at = [], 0, 0
@@ -111,6 +129,19 @@ def mask_json(value: Any) -> Any:
     return mask_secrets(value) if isinstance(value, str) else value
 
 
+def _without_cards(text: str) -> str:
+    """A payment card is known by its check digit. Its security code goes with it."""
+    pieces, at = [], 0
+    for card in _CARD.finditer(text):
+        digits = [int(one) for one in reversed(card[0]) if one.isdigit()]
+        doubled = (digit * 2 - 9 * (digit > 4) for digit in digits[1::2])
+        if card.start() >= at and (sum(digits[::2]) + sum(doubled)) % 10 == 0:
+            code = _CARDS_CODE.match(text, card.end())
+            pieces += [text[at : card.start()], MASK, f"{code[1]}{MASK}" if code else ""]
+            at = (code or card).end()
+    return "".join([*pieces, text[at:]])
+
+
 def _is_named_secret(name: str, value: object) -> bool:
     if not (named := _NAMED.search(name)) or value is None or isinstance(value, bool):
         return False
@@ -125,6 +156,8 @@ def _mask_placed(match: re.Match[str]) -> str:
 
 def _secret_in(match: re.Match[str]) -> Span | None:
     text, is_sure = match.string, bool(match["sure"])
+    if match["quoted"] is not None and match["sign"] == " ":
+        return match.span("quoted") if _is_literal(match["quoted"], is_sure=False) else None
     if match["quoted"] is not None:
         return match.span("quoted") if _is_literal(match["quoted"], is_sure=is_sure) else None
     line_start = text.rfind("\n", max(match.start() - PASSAGE_CHARS, 0), match.start()) + 1
@@ -139,6 +172,9 @@ def _secret_in(match: re.Match[str]) -> Span | None:
     start, sign = match.start("bare"), match["sign"]
     if len(value) < _SHORTEST_BARE or not _is_literal(value, is_sure=True):
         return None
+    if sign == " ":  # With no sign at all, it has to look the part twice over.
+        is_jumble = _looks_random(value) and len(value) >= _SHORTEST_DOUBTFUL
+        return (start, start + len(value)) if is_jumble and not _VARIABLE.fullmatch(value) else None
     is_setting = sign == "=" and (word.isupper() or "?" in word or word.startswith("--"))
     if _looks_random(value) and (is_setting or not _VARIABLE.fullmatch(value)):
         return (start, start + len(value)) if is_sure or len(value) >= _SHORTEST_DOUBTFUL else None

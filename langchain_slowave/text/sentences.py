@@ -3,18 +3,25 @@
 import re
 from itertools import pairwise
 
-from . import english
+import regex
+
+from . import english, languages
 
 PASSAGE_CHARS = 500
 
 Span = tuple[int, int]
 
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])[.!?][\"'”’)\]]*\s+|[。！？।؟][」』”）]*\s*|\n\s*")
-_BREAKS = [_SENTENCE_END, re.compile(r"[,;:]\s+|[，、；]"), re.compile(r"\s+")]
+_SENTENCE_END = regex.compile(
+    r"(?V1)(?<!\b[A-Z])[.!?][\"'”’»)\]]*\s+|\n\s*"
+    r"|[[\p{Sentence_Terminal}།]--[.!?．․]]+[」』”）]*\s*"
+)
+_ABBREVIATION = re.compile(rf"\b(?:{english.ABBREVIATION}|{languages.ABBREVIATION})$", re.I)
+_BREAKS = [_SENTENCE_END, regex.compile(r"[,;:]\s+|[，、；]"), regex.compile(r"\s+")]
 _WORD_OVERLAP = 60
 _VISIBLE = re.compile(r"\S")
 _LIST_NUMBER = re.compile(r"[\s*#]*\d{1,3}")
 _LOOK_BACK = 8
+_CLOSERS = "\"'”’)] "
 
 
 def split_sentences(text: str) -> list[Span]:
@@ -26,13 +33,24 @@ def split_sentences(text: str) -> list[Span]:
     return [(start, end) for start, end in pairwise([*cuts, len(text)]) if start < end]
 
 
+def is_run_on(sentence: str) -> bool:
+    """Whether it may be several: it ends with no stop, or is in a script that chains clauses."""
+    return not sentence.rstrip(_CLOSERS).endswith((".", "!", "?")) or "，" in sentence
+
+
 def _goes_on(text: str, start: int, stop: int) -> bool:
-    """Whether a full stop belongs to an abbreviation, an ellipsis or a list's number."""
+    """Whether a full stop belongs to an abbreviation, an ellipsis, an ordinal or a list's number."""
     return text[stop] == "." and bool(
         text.endswith(".", start, stop)
-        or english.ABBREVIATION.search(text, max(start, stop - _LOOK_BACK), stop)
+        or _ABBREVIATION.search(text, max(start, stop - _LOOK_BACK), stop)
         or _LIST_NUMBER.fullmatch(text, start, stop)
+        or (text[stop - 1].isdigit() and _ends_ordinal(text, stop))
     )
+
+
+def _ends_ordinal(text: str, stop: int) -> bool:
+    near = languages.ORDINAL.finditer(text, max(stop - _LOOK_BACK, 0), stop + 2 * _LOOK_BACK)
+    return any(match.end() == stop + 1 for match in near)
 
 
 def split_passages(text: str, most_chars: int = PASSAGE_CHARS) -> list[Span]:

@@ -6,42 +6,36 @@ import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
+import regex
 import Stemmer
 
-from . import english
+from . import english, languages
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces do not mark where their words end.
+# Spaces do not mark where the words of these scripts end.
 _UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
-    "\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
+    r"[\p{L}\p{M}]&&[\p{Line_Break=SA}\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}]"
 )
-# `\w` lacks combining marks, without which Hebrew, Arabic and Indic words fall apart.
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_RUN = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}]){{1,64}}"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|{_RUN}(?:(?:[-./:@'’]|_{{1,2}}){_RUN}){{0,15}}")
-_PART = re.compile(_RUN)
-_CAMEL_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_UNSPACED = rf"[{_UNSPACED}--\p{{Inherited}}]"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}--\p{{Variation_Selector}}]"
+_RUN = rf"{_LETTER}{{1,64}}"
+_WORD = regex.compile(rf"(?V1)({_UNSPACED}+)|{_RUN}(?:(?:[\-./:@'’]|_{{1,2}}){_RUN}){{0,15}}")
+_PART = regex.compile(rf"(?V1){_RUN}")
+_CAMEL_PART = regex.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _IDENTIFIER = re.compile(r"\w[_./@]+\w\w|[a-z]{2}[A-Z]|[^\W\d]-?\d|\d-\d")
-_ACCENT = re.compile("[\u0300-\u036f]")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+"""Latin and Cyrillic accents, and the vowel points of Hebrew and Arabic, are often left out."""
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _RUSSIAN_ENDING = re.compile(
     r"(?<=\w\w\w)(?:[аяиы]ми|[ое]го|[ое]му|[аяиы]х|[аяоеиы]м|[ое]в|[аяеи]ть|[аяи]?[еиую]т|[еи]шь"
     r"|[аяеи]л[аио]?|[аеиоуыьюя]{1,2})(?:с[яь])?$"
 )
-_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
 # A sign, a decimal point and a symbol change what a text says; other punctuation does not.
-_WORD_OR_SYMBOL = re.compile(
-    rf"[{_UNSPACED}]|(?:(?<![\w-])[-−](?=\d))?(?:\d+(?:[.,:/]\d+)+|{_LETTERS}(?:['’]{_LETTERS})*)"
+_WORD_OR_SYMBOL = regex.compile(
+    rf"(?V1){_UNSPACED}|(?:(?<![\w\-])[\-−](?=\d))?(?:\d+(?:[.,:/]\d+)+|{_LETTER}+(?:['’]{_LETTER}+)*)"
     r"|[+<=>%$¢-¥₠-₿\u2600-\u27bf\U0001f300-\U0001faff]|(?<=\w)#"
 )
 
-# The commonest words of German, Spanish, French and Russian.
-_OTHER_STOP_WORDS = """
-der das und ist ein eine einen dem den des zu von auf fur mit im ich sie er es wir wie wo wer
-nicht sind el la los las un una y en de del que por para con le les et est du une je il
-и в во на с со по к у о об из за от до для не что как это где кто я мы он она они а но ли же
-"""
-_STOP_WORDS = frozenset(f"{english.STOP_WORDS} {_OTHER_STOP_WORDS}".split())
+_STOP_WORDS = frozenset(f"{english.STOP_WORDS} {languages.STOP_WORDS}".split())
 
 _LONGEST_CACHED = 40
 """Text with no spaces, such as Chinese, is one long word that never comes again."""

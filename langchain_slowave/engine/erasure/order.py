@@ -8,8 +8,6 @@ from typing import Literal
 import numpy as np
 
 from ...core.records import Entry, Memory, Revision, quotes_of, with_quotes_changed
-from ...reading.standing import STANDS
-from ...reading.traces import is_current, unpack
 from ...text.facts import Fact, cut, cut_tidily, split_clauses, telling_keys
 from ...text.frames import read_sentences
 from ...text.sentences import PASSAGE_CHARS, Span
@@ -209,8 +207,4 @@ class Order:
 
 def _standing_sentences(message: Memory) -> list[str]:
     """Those of its sentences that are worth following on their own, unlike "Thanks a lot"."""
-    if not is_current(message.trace):
-        return [message.content[start:end] for start, end, *_ in read_sentences(message.content)]
-    statements = unpack([message.trace]).statements
-    standing = statements[statements["standing"] >= 255 * STANDS]
-    return [message.content[start:end] for start, end in standing[["start", "end"]].tolist()]
+    return [message.content[start:end] for start, end, *_ in read_sentences(message.content)]

@@ -1,19 +1,20 @@
 """The standing briefing."""
 
 import heapq
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import islice
 
-from ...activation.profile import Valued, standing_statements, value_statements
-from ...activation.query import Placed, placed
+from ...block.value import Valued, standing_statements, value_lines
 from ...core.records import Memory, VaultDocument
 from ...core.results import BriefedMemory, Briefing, Document, RecentAgent, SessionContext, Vault
 from ...core.scopes import vault_id
 from ...core.vocabulary import DocumentName, Mode
-from ..presenting import Held, briefed_memory, gist_of, is_withdrawn, shown_fields, statement_offer
+from ...index.placed import Placed
+from ...reading.tags import Tag
+from ..presenting import Held, briefed_memory, gist_of, offer_of, shown_fields
 from ..sessions import agents_seen
 from ..state.sections import SECTIONS, place_of, sections_of
 from ..state.view import ScopeView
@@ -74,8 +75,11 @@ class Briefer:
             documents={document.name: document.content for document in found},
         )
 
-    def section(self, section: str, size: int) -> tuple[list[Held], int]:
-        """The section's first memories, and how many it has in all."""
+    def size_of(self, section: str) -> int:
+        return _SIZES[self.mode][SECTIONS.index(section)]
+
+    def section(self, section: str, size: int, *, is_asked: bool = False) -> tuple[list[Held], int]:
+        """The section's first memories and its size. Private ones have to be asked for."""
         hidden, now = self._hidden, datetime.now(UTC)
 
         def listed(origin: int) -> Iterator[Held]:
@@ -85,10 +89,14 @@ class Briefer:
         for view in self.views:
             view.state.sections.drop_expired(now)
         merged = map(listed, range(len(self.views)))
-        ordered = heapq.merge(*merged, key=lambda held: place_of(held.memory))
+        ordered: Iterable[Held] = heapq.merge(*merged, key=lambda held: place_of(held.memory))
         if section == "activeTasks" and self.agent is not None:
             tasks = [held for held in ordered if held.memory.assigned_to in (None, self.agent)]
             return tasks[:size], len(tasks)
+        if section in ("importantFacts", "recentSessions") and not is_asked:
+            ordered = (
+                held for held in islice(ordered, size + _SUMMARY_REACH) if not held.is_private
+            )
         total = sum(view.state.sections.count(section, hidden) for view in self.views)
         return list(islice(ordered, size)), total
 
@@ -105,7 +113,7 @@ class Briefer:
                 index = view.state.index(Memory)
                 memory = view.state.memories[index.entry_at(index.statements["row"][statement]).id]
                 yield from self._shown(
-                    held_in(self.views, origin, memory), placed(index, statement)
+                    held_in(self.views, origin, memory), *index.placed([statement])
                 )
 
     @cached_property
@@ -120,9 +128,7 @@ class Briefer:
         offered = self.statements()
         if valued is not None:
             facts = (
-                (held_in(self.views, v.origin, v.entry), v.statement)
-                for v in valued
-                if _is_a_fact(v)
+                (held_in(self.views, v.origin, v.entry), v.part) for v in valued if _is_a_fact(v)
             )
             claims, offered = [], (pair for fact in facts for pair in self._shown(*fact))
         shown = {claim.memory_id: claim for claim in claims}
@@ -132,22 +138,23 @@ class Briefer:
         return list(shown.values())
 
     def _shown(self, held: Held, statement: Placed) -> Iterator[tuple[Held, Placed]]:
-        if held.memory.id not in self._hidden and not is_withdrawn(held, statement):
+        if held.memory.id not in self._hidden and not held.is_withdrawn(statement):
             yield held, statement
 
     def _fact(self, held: Held, statement: Placed) -> BriefedMemory:
         if held.memory.is_claim:
             return briefed_memory(held, summary_only=self.summary_only)
-        return BriefedMemory(**shown_fields(BriefedMemory, statement_offer(held, statement)))
+        return BriefedMemory(**shown_fields(BriefedMemory, offer_of(held, statement)))
 
 
 def ranked_facts(search: Search) -> list[Valued]:
-    return value_statements(search.ranking, _RANKED_FACTS)
+    return value_lines(search.ranking, _RANKED_FACTS)
 
 
 def _is_a_fact(valued: Valued) -> bool:
-    is_message = valued.entry.type == "message"
-    return valued.is_standing if is_message else "importantFacts" in sections_of(valued.entry)
+    if valued.entry.type == "message":
+        return valued.is_standing or valued.part.tag == Tag.PRIVATE
+    return "importantFacts" in sections_of(valued.entry)
 
 
 def vault_of(view: ScopeView) -> Vault:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -16,9 +16,8 @@ from ...core.records import Memory, Procedure
 from ...core.results import RecalledMemory, RecalledProcedure
 from ...core.vocabulary import Pathway
 from ...storage.sessions.note import Wipes
-from ...text.sentences import PASSAGE_CHARS, split_passages
 from ..changes import is_guarded
-from ..presenting import Held, offer_of, recalled_memory
+from ..presenting import Held, offer_of, opening_offer, recalled_memory
 from ..sessions import Retrieval, wipes_of
 from ..state.view import ScopeView, catch_up, held_still
 from ..workspace import Workspace
@@ -65,7 +64,7 @@ class Search:
 
     def present(self, hit: Hit) -> RecalledMemory:
         held = self.held(hit.entry, hit.origin)
-        shown = offer_of(held, hit.passage, needs_context=hit.needs_context)
+        shown = offer_of(held, hit.passage)
         return recalled_memory(shown, hit.pathway, hit.score, hit.statement)
 
     def current(self, memory_id: str) -> Held | None:
@@ -91,7 +90,7 @@ class Search:
         else:
             return []
         shown_ids = {memory.memory_id for memory in shown}
-        fresh = [held for held in current if held.memory.id not in shown_ids]
+        fresh = [h for h in current if h.memory.id not in shown_ids and not h.is_private]
         fresh.sort(key=lambda held: not held.memory.is_claim)
         return [_opening(held, "context_reinstatement", 0) for held in fresh[:places]]
 
@@ -135,8 +134,7 @@ def held_in(views: Sequence[ScopeView], origin: int, memory: Memory) -> Held:
 
 
 def _opening(held: Held, pathway: Pathway, score: float) -> RecalledMemory:
-    opening = split_passages(held.memory.content[: 2 * PASSAGE_CHARS])[0]
-    return recalled_memory(offer_of(held, opening), pathway, score)
+    return recalled_memory(opening_offer(held), pathway, score)
 
 
 @contextmanager
@@ -155,8 +153,7 @@ def searching(
     opens_session: bool = False,
 ) -> Iterator[Search]:
     now = datetime.now(zone or UTC)
-    cosine_offset = workspace.embedder.cosine_offset
-    encoder = workspace.embedder.encoder
+    embedder = workspace.embedder
     with workspace.cache.borrow([scope, *shared_scopes]) as views, ExitStack() as stack:
 
         def look() -> Wipes:
@@ -167,9 +164,15 @@ def searching(
         # A server is asked what is new while the cue is encoded.
         finish_looking = look if views[0].looking_is_free else in_background(look).result
         cue = make_cue(
-            encoder, text, now=now, goal=goal, context=context, previous_turn=previous_turn
+            embedder.encoder,
+            embedder.readers,
+            text,
+            now=now,
+            goal=goal,
+            context=context,
+            previous_turn=previous_turn,
         )
-        wipes = finish_looking()
+        gist, wipes = embedder.gist(cue.pooled), finish_looking()
         workspace.tend(views, traced=True)
         stack.enter_context(held_still(views))
         for view in views:
@@ -183,6 +186,7 @@ def searching(
             feedback=state.feedback,
             exclude=state.stale_shared,
             speaker=speaker,
-            cosine_offset=cosine_offset,
+            gist=gist,
+            foreign_gist=cache(partial(embedder.foreign_gist, text)),
         )
         yield Search(views, query, wipes)

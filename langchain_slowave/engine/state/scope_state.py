@@ -22,7 +22,8 @@ from ...core.records import (
     Revision,
     VaultDocument,
 )
-from ...reading.traces import is_current
+from ...encoding.bases import Base
+from ...reading.traces import is_current, waits_for
 from .corrections import Corrections
 from .keyed import KeyedMemories
 from .sections import Sections
@@ -54,6 +55,8 @@ class ScopeState:
         """As they stand in the log."""
         self.outdated: dict[str, None] = {}
         """The ids of entries whose traces another release made. They are not indexed."""
+        self.unread: dict[str, Base] = {}
+        """The entries that have no tags yet, with the model that each waits for."""
         self._latest_at = datetime.min.replace(tzinfo=UTC)
         self._clear()
 
@@ -181,10 +184,15 @@ class ScopeState:
         for entry in entries:
             superseded = self.entries.get(entry.id)
             was_retraced = self.outdated.pop(entry.id, False) is None
+            was_read = self.unread.pop(entry.id, None) is not None
             if is_searched(entry) and not is_current(entry.trace):
                 self.outdated[entry.id] = None
-            if was_retraced and superseded and replace(superseded, trace=entry.trace) == entry:
+            elif is_searched(entry) and (base := waits_for(entry.trace)):
+                self.unread[entry.id] = base
+            is_again = (was_retraced or was_read) and superseded
+            if is_again and replace(entry, trace=b"") == replace(is_again, trace=b""):
                 self.entries[entry.id] = entry
+                was_outdated |= was_read
                 continue
             gone.append(self.entries.pop(entry.id, None))
             self.entries[entry.id] = entry
@@ -192,6 +200,7 @@ class ScopeState:
             for target in entry.targets if isinstance(entry, Erasure) else ():
                 gone.append(self.entries.pop(target, None))
                 self.outdated.pop(target, None)
+                self.unread.pop(target, None)
         # Removal is rare, so it starts afresh instead of undoing each table. So does the end of a
         # retracing, which until then has left the tables alone.
         if not all(map(self._try_drop, gone)) or (was_outdated and not self.outdated):

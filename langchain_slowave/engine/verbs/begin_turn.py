@@ -11,19 +11,25 @@ from pydantic import BeforeValidator, NonNegativeInt
 from ...block.block import Block
 from ...block.offers import Offer
 from ...block.quotes import text_of
+from ...block.value import Valued
 from ...core.records import Procedure
 from ...core.requests import TurnCue
 from ...core.results import Briefing, RecalledProcedure, Turn
 from ...core.validation import AnyCase, OptionalLabel, OptionalText, Scope, ThreadId, checked
 from ...core.vocabulary import DocumentName, Mode
 from ...storage.sessions.note import Wipes
-from ...text.sentences import split_passages
 from ..ledger import Ledger
-from ..presenting import Held, as_line, offer_of
+from ..presenting import as_line
 from ..recording.branches import find_branch
 from ..recording.history import read_history, request_uuid
 from ..retrieval.briefing import Briefer
-from ..retrieval.lines import recalled_lines, rule_lines, standing_lines, value_for_block
+from ..retrieval.lines import (
+    line_offers,
+    rule_offers,
+    standing_offers,
+    task_offers,
+    value_for_block,
+)
 from ..retrieval.search import searching
 from ..sessions import note_agent, wipes_of
 from ..state.view import ScopeView
@@ -58,8 +64,7 @@ def begin_turn(
             briefer = Briefer(workspace, views, mode, agent, thread_id)
             note_agent(workspace, scope, agent)
             block, briefing = new_block(now), briefer.briefing(include_documents)
-            block.add_rules(*rule_lines(briefer, [], most_chars))
-            _fill(block, views, briefing, [], standing_lines(briefer))
+            _fill(block, briefer, briefing, [], [], standing_offers(briefer, profile_chars))
             return _turn(workspace, views, wipes, block, briefing, now)
     conversation = conversation_of(scope, cue.continuity_id, thread_id or request_uuid(messages))
     with searching(
@@ -93,9 +98,8 @@ def begin_turn(
         briefing = briefer.briefing(include_documents, valued=valued)
         opening = Opening(workspace, search, conversation, cue.continuity_id is None, agent)
         block, found = new_block(search.query.now), opening.found()
-        block.add_rules(*rule_lines(briefer, valued, most_chars))
-        lines = recalled_lines(search, briefer, valued, profile_chars)
-        tasks = _fill(block, search.views, briefing, found.procedures, lines)
+        lines = line_offers(search, briefer, valued)
+        tasks = _fill(block, briefer, briefing, found.procedures, valued, lines)
         offered = [*block.rules, *block.offers, *tasks]
         activation = opening.activation(
             found, cue.initial_goal, cue.task_context, offered, **vars(branch)
@@ -111,12 +115,15 @@ def begin_turn(
 
 def _fill(
     block: Block,
-    views: Sequence[ScopeView],
+    briefer: Briefer,
     briefing: Briefing,
     procedures: Sequence[RecalledProcedure],
+    valued: Sequence[Valued],
     lines: Iterable[Offer],
 ) -> list[Offer]:
-    """All but the rules. Returns the tasks."""
+    """Returns the tasks."""
+    views = briefer.views
+    block.add_rules(*rule_offers(briefer, valued, block.most_chars))
     states = {None: views[0].state} | {view.scope: view.state for view in views[1:]}
     for warning in scope_warnings(views[0]):
         if warning.scope in states:
@@ -126,15 +133,10 @@ def _fill(
     for one in procedures:
         procedure = cast(Procedure, states[one.origin_scope].entries[one.procedure_id])
         block.add_procedure(procedure, one.helped, one.harmed)
-    tasks = {}
-    for task in briefing.sessionContext.activeTasks:
-        state = states[origin := task.provenance.origin_scope]
-        held = Held(state.memories[task.memory_id], state, origin)
-        tasks[task.memory_id] = offer_of(held, split_passages(held.memory.content, 200)[0])
-        block.add_task(tasks[task.memory_id])
-    for line in lines:
-        if line.memory_id not in tasks:
-            block.add(line)
+    tasks = {task.memory_id: task for task in task_offers(briefer, valued)}
+    for task in tasks.values():
+        block.add_task(task)
+    block.fill(line for line in lines if line.memory_id not in tasks)
     return list(tasks.values())
 
 

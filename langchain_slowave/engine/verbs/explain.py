@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ... import activation
-from ...activation.profile import Valued
+from ...block.value import Valued
 from ...core.explanation import ExplainedStatement, Explanation
 from ...core.limits import PROFILE_CHARS
 from ...core.results import Line
@@ -15,7 +15,7 @@ from ...core.validation import (
     Text,
     checked,
 )
-from ..presenting import shown_fields, statement_offer
+from ..presenting import offer_of, shown_fields, tag_name
 from ..retrieval.lines import value_for_block
 from ..retrieval.search import Search, searching
 from ..workspace import Workspace
@@ -57,7 +57,11 @@ def explain(
 
 
 def _explained(search: Search, valued: Valued) -> ExplainedStatement:
-    offer = statement_offer(search.held(valued.entry, valued.origin), valued.statement)
-    fields = shown_fields(Line, offer)
-    terms = {name: value for name, value in valued.terms.items() if value}
-    return ExplainedStatement(**fields, value=valued.value, terms=terms)
+    offer = offer_of(search.held(valued.entry, valued.origin), valued.part)
+    terms = {name: float(values[valued.place]) for name, values in valued.terms.items()}
+    return ExplainedStatement(
+        **shown_fields(Line, offer),
+        tag=tag_name(valued.part.tag),
+        value=valued.value,
+        terms={name: value for name, value in terms.items() if value},
+    )

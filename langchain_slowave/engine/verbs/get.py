@@ -6,11 +6,13 @@ from typing import Any
 
 from ...core.fields import fields_where
 from ...core.records import Assessment, Memory, Retirement, Revision
-from ...core.results import HistoryEvent, Link, MemoryDetail
+from ...core.results import HistoryEvent, Link, MemoryDetail, TaggedStatement
 from ...core.validation import Label, Scope, checked
-from ..presenting import Held, stored_memory
+from ...core.vocabulary import TagName
+from ...index.placed import Placed
+from ..presenting import Held, stored_memory, tag_name
 from ..state.scope_state import Event, ScopeState
-from ..statements import Named, find_named
+from ..statements import Named, find_named, statement_id
 from ..workspace import Workspace
 
 
@@ -22,9 +24,21 @@ def get(workspace: Workspace, memory_id: Label, *, scope: Scope) -> MemoryDetail
         events = list(state.history.get(memory.id, ()))
         retirements = [entry for entry in state.entries.values() if isinstance(entry, Retirement)]
         links = dict.fromkeys(_links(state, memory, retirements))
+        index = state.index(Memory)
+        parts = index.placed(own) if len(own := index.statements_in(memory.id)) else []
+        parts = [part for part in parts if named.span in (None, part.span)]
+        stored = stored_memory(Held(memory, state), datetime.now(UTC))
+        stored.tag = _tag_of(memory, parts)
         return MemoryDetail(
-            **vars(stored_memory(Held(memory, state), datetime.now(UTC)))
-            | _of_sentence(state, named, memory_id),
+            **vars(stored) | _of_sentence(state, named, memory_id),
+            statements=[
+                TaggedStatement(
+                    memory_id=statement_id(memory, part) or memory.id,
+                    content=memory.content[slice(*part.span)],
+                    tag=tag_name(part.tag),
+                )
+                for part in (parts if memory.role else ())
+            ],
             history=[
                 HistoryEvent(at=memory.created_at, event="created"),
                 *(_history_event(state, event) for event in events),
@@ -35,6 +49,12 @@ def get(workspace: Workspace, memory_id: Label, *, scope: Scope) -> MemoryDetail
                 if other in state.memories
             ],
         )
+
+
+def _tag_of(memory: Memory, parts: list[Placed]) -> TagName | None:
+    """None for a message of several sentences, which each have their own."""
+    tag = tag_name(parts[0].tag) if parts and not (memory.role and parts[1:]) else None
+    return "lasting" if memory.is_claim and tag in ("one_off", "not_theirs", "social") else tag
 
 
 def _links(

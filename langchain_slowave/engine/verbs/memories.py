@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import NonNegativeInt
 
-from ...activation.profile import standing_statements
-from ...activation.query import Placed, placed
+from ...block.value import standing_statements
 from ...core.filters import Filter
 from ...core.records import Memory
 from ...core.results import MemoryPage, StoredMemory
 from ...core.validation import MemoryTypes, Scope, checked
-from ..presenting import Held, is_withdrawn, shown_fields, statement_offer, stored_memory
+from ...index.placed import Placed
+from ..presenting import Held, offer_of, shown_fields, stored_memory, tag_name
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
 
@@ -57,15 +57,16 @@ def memories(
 def _standing(state: ScopeState, chosen: list[Memory], now: datetime) -> Iterator[_Listed]:
     index = state.index(Memory)
     statements: dict[str, list[Placed]] = {}
-    for number in sorted(standing_statements(index, now)):
+    numbers = sorted(standing_statements(index, now))
+    for number, statement in zip(numbers, index.placed(numbers) if numbers else (), strict=True):
         owner = index.entry_at(index.statements["row"][number])
-        statements.setdefault(owner.id, []).append(placed(index, number))
-    for memory in chosen:
-        if memory.is_claim:
-            yield memory, None
-        for statement in statements.get(memory.id, ()):
-            if not is_withdrawn(Held(memory, state), statement):
-                yield memory, statement
+        statements.setdefault(owner.id, []).append(statement)
+    for held in (Held(memory, state) for memory in chosen):
+        if held.memory.is_claim and not held.is_private:
+            yield held.memory, None
+        for statement in statements.get(held.memory.id, ()):
+            if not held.is_withdrawn(statement):
+                yield held.memory, statement
 
 
 def _stored(held: Held, statement: Placed | None, now: datetime) -> StoredMemory:
@@ -75,5 +76,6 @@ def _stored(held: Held, statement: Placed | None, now: datetime) -> StoredMemory
     own: dict[str, Any] = {
         "content": held.memory.content[slice(*statement.span)],
         "state": "current",
+        "tag": tag_name(statement.tag),
     }
-    return StoredMemory(**shown_fields(StoredMemory, statement_offer(held, statement)) | own)
+    return StoredMemory(**shown_fields(StoredMemory, offer_of(held, statement)) | own)
