@@ -52,9 +52,9 @@ class SyncMethods:
 
     workspace: Workspace
 
-    def warm_up(self) -> None:
-        """Load the model and open the store now, so that the first call is quick."""
-        self.workspace.warm_up()
+    def warm_up(self, *, multilingual: bool = False) -> None:
+        """Load the models and open the store now. `multilingual` also gets that reader's base."""
+        self.workspace.warm_up(multilingual=multilingual)
 
     def close(self) -> None:
         """Save pending bookkeeping and release the store. A later call opens it again."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from .errors import IncompatibleStoreError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -256,8 +256,8 @@ class Seal(BaseEntry):
     """Stops a worker that reads up to it, and sends that worker back to the store's header."""
 
     kind: Literal["seal"] = "seal"
-    goes_on: bool = False
-    """False where the log moved to another collection. True where it goes on in a later format."""
+    goes_on_in: int | None = None
+    """The format of the rest of the log. None where the log moved to another collection."""
 
 
 Entry = Memory | Procedure | Revision | Retirement | Assessment | VaultDocument | Erasure | Seal
@@ -265,7 +265,7 @@ TaggedEntry = Annotated[Entry, Field(discriminator="kind")]
 
 
 def has_moved(entry: Entry | None) -> bool:
-    return isinstance(entry, Seal) and not entry.goes_on
+    return isinstance(entry, Seal) and entry.goes_on_in is None
 
 
 E = TypeVar("E", bound=BaseEntry)

@@ -115,7 +115,9 @@ def from_parts(parts: Sequence[Part]) -> Entry | None:
 
 
 def upgraded(fields: dict[str, Any]) -> dict[str, Any]:
-    """An entry's fields as format 2 has them. In format 1, `echo_of` also hid its message."""
+    """An entry's fields as this format has them. In format 1, `echo_of` also hid its message."""
+    if fields.pop("goes_on", False):
+        fields["goes_on_in"] = 2
     if (original := fields.pop("echo_of", None)) and fields.get("role") == "ai":
         fields["drew_on"] = [original]
     return fields

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from ..core.header import Header
+from ..core.header import FORMAT_VERSION, Header
 from ..core.records import Entry, Erasure, has_moved
 from ..core.scopes import family_key
 from .catalog import Catalog, collection_name, lookalikes_key
@@ -80,9 +80,9 @@ class ScopeLog:
             self._backend.touch(self._family)
             try:
                 position: Position | None = self._position
-                if self.transactions.is_open_to_format_1:
+                if self.transactions.format < FORMAT_VERSION:
                     self._catalog.raise_format()
-                    position = self.transactions.try_close_format_1(self._position)
+                    position = self.transactions.try_raise_format(self._position)
                 written = position and self.transactions.try_append(position, entries)
             except CollectionGone:
                 return False

@@ -20,6 +20,7 @@ from chromadb.api.models.Collection import Collection
 from numpy.typing import NDArray
 
 from ..core.errors import IncompatibleStoreError, InvalidInputError
+from ..core.header import FORMAT_VERSION
 from ..core.ids import new_id
 from ..core.records import Entry, Erasure, Memory, Procedure, Seal
 from .chroma.backend import Backend, T
@@ -54,7 +55,8 @@ class Transactions:
     def __init__(self, backend: Backend, collection: Collection, vector_of: VectorOf) -> None:
         check_format(collection.metadata["format"])
         self.name = collection.name
-        self.is_open_to_format_1: bool = collection.metadata["format"] == 1
+        self.format: int = collection.metadata["format"]
+        """That of the log's end, as far as it has been read."""
         self.fingerprint: str = collection.metadata["fingerprint"]
         self.dimension: int = collection.metadata["dimension"]
         self._backend = backend
@@ -77,7 +79,7 @@ class Transactions:
                 record_ids += _record_ids(number, ticket)
                 position = Position(number + 1, str(number), ticket)
             stored += self._decode(self._fetch(record_ids, heads), position)
-            if record_ids and self._closes_format_1(stored):
+            if record_ids and self._changes_format(stored):
                 position = position._replace(next_number=position.next_number + 1)
             elif position.next_number - first < size:
                 break
@@ -119,12 +121,12 @@ class Transactions:
             # A backup was restored since the last look, so this may lie past the log's end.
             self.blank(record_ids)
             raise CollectionGone
-        position = Position(number + 1 + self._closes_format_1(stored), str(number), ticket)
+        position = Position(number + 1 + self._changes_format(stored), str(number), ticket)
         return position, stored
 
-    def try_close_format_1(self, position: Position) -> Position | None:
-        """Write the last transaction that a format 1 worker can read."""
-        seal = Seal(id=new_id("evt"), created_at=datetime.now(UTC), goes_on=True)
+    def try_raise_format(self, position: Position) -> Position | None:
+        """Write the last transaction that a worker of an earlier format can read."""
+        seal = Seal(id=new_id("evt"), created_at=datetime.now(UTC), goes_on_in=FORMAT_VERSION)
         written = self.try_append(position, [seal])
         return written[0] if written else None
 
@@ -205,11 +207,13 @@ class Transactions:
     def _vector(self, entry: Entry | None) -> NDArray[np.float32] | None:
         return self._vector_of(entry.trace) if isinstance(entry, Memory | Procedure) else None
 
-    def _closes_format_1(self, stored: list[Stored]) -> bool:
-        """The number after such a seal is never used, so a format 1 worker reads no further."""
-        closes = isinstance(last := stored[-1].entry, Seal) and last.goes_on
-        self.is_open_to_format_1 &= not closes
-        return closes
+    def _changes_format(self, stored: list[Stored]) -> bool:
+        """The number after such a seal is never used, so an earlier release reads no further."""
+        if not (isinstance(last := stored[-1].entry, Seal) and last.goes_on_in):
+            return False
+        check_format(last.goes_on_in)
+        self.format = last.goes_on_in
+        return True
 
     def _fetch(self, record_ids: list[str], known: dict[str, Part]) -> Iterator[tuple[str, Part]]:
         """A page at a time, so that a large scope is never held twice."""

@@ -137,9 +137,9 @@ def test_an_upgrade_that_is_killed_is_resumed(tmp_path):
 def test_a_format_1_worker_reads_up_to_a_seal_that_sends_it_to_the_new_header(tmp_path):
     with Slowave(unpack(FILES / "store", tmp_path)) as memory:
         memory.remember("The quay is resurfaced in May.", scope=TEAM)
-    assert json.loads((tmp_path / "slowave.json").read_text()) == {"format": 2}
+    assert json.loads((tmp_path / "slowave.json").read_text()) == {"format": 3}
     with raw_client({"path": str(tmp_path)}) as client:
-        assert client.get_collection("slowave-store").metadata["format"] == 2
+        assert client.get_collection("slowave-store").metadata["format"] == 3
         (log,) = (one for one in scope_collections(client) if one.metadata["scope"] == TEAM)
         records = log.get()
     assert records["ids"] == ["1", "2", "4"]

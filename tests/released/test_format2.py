@@ -1,12 +1,16 @@
 """What the second release wrote opens whole: as a folder, under a server and as an export."""
 
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from langchain_slowave import SlowaveStore
-from tests.released.opening import WAYS, opened
+from langchain_slowave import Slowave, SlowaveStore
+from langchain_slowave.core.records import Seal
+from langchain_slowave.storage.format import upgraded
+from langchain_slowave.storage.transactions import Position
+from tests.released.opening import WAYS, opened, unpack
 from tests.support import contents
 
 FILES = Path(__file__).parent / "format2"
@@ -56,3 +60,26 @@ def test_a_key_still_names_its_claim_and_the_store_is_healthy(released):
         "The plan is Team."
     ]
     assert released.check(repair=False).problems == []
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_its_sentences_get_their_tags(way, tmp_path):
+    with opened(FILES, way, tmp_path) as memory:
+        (van,) = (one for one in memory.memories(scope=USER) if "van is green" in one.content)
+        statements = memory.get(van.memory_id, scope=USER).statements
+    assert ("My van is green.", "lasting") in [(one.content, one.tag) for one in statements]
+
+
+def test_a_log_that_is_sealed_for_each_later_format_is_read_to_its_end(tmp_path):
+    with Slowave(unpack(FILES.parent / "format1/store", tmp_path)) as memory:
+        with memory.workspace.cache.borrow([PROJECT]) as (view,):
+            view.catch_up()
+            transactions = view.log.transactions
+        end, _ = transactions.read_after(Position())
+        seal = Seal(id="evt_1", created_at=datetime.now(UTC), **upgraded({"goes_on": True}))
+        transactions.try_append(end, [seal])
+    with Slowave(tmp_path) as memory:
+        stored = memory.remember("The quay is resurfaced in May.", scope=PROJECT).memory_id
+    with Slowave(tmp_path) as memory:
+        assert memory.recall("quay", scope=PROJECT).memories[0].memory_id == stored
+        assert memory.check(repair=False).problems == []

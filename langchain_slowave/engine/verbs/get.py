@@ -1,9 +1,11 @@
 """`get`: one memory with its history and links."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from ...core.errors import IncompatibleStoreError
 from ...core.fields import fields_where
 from ...core.records import Assessment, Memory, Retirement, Revision
 from ...core.results import HistoryEvent, Link, MemoryDetail, TaggedStatement
@@ -18,6 +20,9 @@ from ..workspace import Workspace
 
 @checked
 def get(workspace: Workspace, memory_id: Label, *, scope: Scope) -> MemoryDetail:
+    # Tags are in the traces. With another embedder than the store's, the rest can still be read.
+    with suppress(IncompatibleStoreError), workspace.reading(scope, traced=True):
+        pass
     with workspace.state(scope) as state:
         named = find_named(state, memory_id)
         memory = named.memory
