@@ -82,6 +82,8 @@ class Memory(BaseEntry):
     kind: Literal["memory"] = "memory"
     type: MemoryType = "fact"
     occurred_at: datetime | None = ruled(None, check=Moment)
+    restated_at: datetime | None = ruled(None, check=Moment)
+    """When a claim with no date of its own was last stated again, after something else."""
     expires_at: datetime | None = ruled(None, check=Moment)
     importance: int = ruled(USUAL_IMPORTANCE, check=OneToFive)
     summary: str | None = ruled(None, check=Text, quotes=True)
@@ -126,7 +128,7 @@ class Memory(BaseEntry):
 
     @property
     def when(self) -> datetime:
-        return self.occurred_at or self.created_at
+        return self.occurred_at or self.restated_at or self.created_at
 
     @property
     def namespace(self) -> tuple[str, ...]:
@@ -178,6 +180,7 @@ class Revision(BaseEntry):
     target: str = ruled(refers=True)
     importance: int | None = _revising("importance")
     summary: str | None = _revising("summary")
+    restated_at: datetime | None = _revising("restated_at")
     expires_at: datetime | None = _revising("expires_at")
     metadata: dict[str, Any] | None = _revising("metadata")
     links: tuple[str, ...] | None = _revising("links")

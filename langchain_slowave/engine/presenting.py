@@ -32,11 +32,14 @@ from ..text.facts import Fact
 from ..text.frames import LEAD_CHARS, excerpt, read_sentences, split_led_passages
 from ..text.sentences import PASSAGE_CHARS, Span, split_passages
 from ..text.shortening import opening_of
+from ..text.words import stems_of
 from .state.scope_state import ScopeState
 from .state.threads import QUOTE_CHARS
 from .statements import statement_id
 
 _SUMMARY_CHARS = 200
+_SHORT_FACT_WORDS = 3
+"""One ordinary word can stand for such a fact, as "vegan" does."""
 
 
 class Held(NamedTuple):
@@ -224,19 +227,28 @@ def _corrections(held: Held, spans: Sequence[Span]) -> Iterator[Corrected]:
     memory, state = held.memory, held.state
     for event in [] if memory.retired or memory.is_thread_summary else state.corrections_of(memory):
         old = state.memories[event.target]
-        fact = Fact.of(event.content or old.content)
-        found = fact.quotes_in(memory.content) or fact.locate(memory.content)
+        found = _stating(memory.content, event.content or old.content, is_task=old.type == "task")
         shown = [
             one for one in found if any(one[0] < end and start < one[1] for start, end in spans)
         ]
         withdrawn = Quote.of(memory, shown, _SUMMARY_CHARS) if shown else None
-        if not found and memory.role == "human" and old.is_claim:
+        if not found and memory.role == "human" and old.is_claim and old.type != "task":
             # It was learned here in other words, so the claim itself says what no longer holds.
             withdrawn = Quote.of(old, (), _SUMMARY_CHARS)
         new = latest_version(state, event) if withdrawn else None
         # A memory that was edited and then edited back corrects nothing.
         if withdrawn and not (event.is_edit and new and event.content in new.content):
             yield Corrected(withdrawn, _replacement(new))
+
+
+def _stating(text: str, withdrawn: str, *, is_task: bool) -> list[Span]:
+    """Where a linked text says what was withdrawn. A task that changed made nothing untrue."""
+    fact = Fact.of(withdrawn)
+    if (quotes := fact.quotes_in(text)) or is_task:
+        return quotes
+    words = excerpt(text, found := fact.locate(text))
+    is_one_of_many = len(stems_of(words)) == 1 and len(stems_of(withdrawn)) > _SHORT_FACT_WORDS
+    return [] if is_one_of_many and words.islower() else found
 
 
 def _replacement(new: Memory | None) -> Quote | None:

@@ -48,12 +48,11 @@ class EntryRows:
         self._places: dict[str, int] = {}
 
     def update(self, memory: Memory) -> None:
-        """Take in a change to a memory's state or importance."""
+        """Take in a change to a memory's state, date or importance."""
         if rows := self.rows_of(memory.id):
             self.entries[self._places[memory.id]] = memory
-            until, importance, *_ = facts_of(memory)
-            self.rows["until"][rows.start : rows.stop] = until
-            self.rows["importance"][rows.start : rows.stop] = importance
+            for name, fact in zip(_FACTS.names or (), facts_of(memory), strict=True):
+                self.rows[name][rows.start : rows.stop] = fact
 
     def drop(self, entry_id: str) -> None:
         """Its rows stay, and are never returned again. Its id may come back with new ones."""

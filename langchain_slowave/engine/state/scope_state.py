@@ -71,6 +71,8 @@ class ScopeState:
         self.messages: dict[str, str] = {}
         """By message key."""
         self.oldest_message_at: datetime | None = None
+        self.latest_stated: str | None = None
+        """The id of the last claim or message."""
         self.keyed = KeyedMemories()
         self.leads: dict[str, dict[int, tuple[tuple[int, int], ...]]] = {}
         """Of the memories that have been shown, the lines that govern each of their parts."""
@@ -268,6 +270,7 @@ class ScopeState:
         if memory.type == "episode":
             self._add_commit(memory)
             return
+        self.latest_stated = memory.id
         if memory.message_key is not None:
             self.messages[memory.message_key] = memory.id
             self._by_text[memory.content].append(memory.id)
@@ -325,6 +328,8 @@ class ScopeState:
                 self._said_in(event.session_id, memory.id)
             if event.agent is not None:
                 self.agents[event.agent] = memory.created_at
+            if event.restated_at:
+                self.latest_stated = memory.id
             if event.revived:
                 self.corrections.revive(memory.id)
         (self._retired.add if memory.retired else self._retired.discard)(memory.id)

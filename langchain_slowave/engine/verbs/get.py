@@ -90,7 +90,9 @@ def _history_event(state: ScopeState, event: Event) -> HistoryEvent:
         replacement = event.replacement if event.replacement in state.memories else None
         return HistoryEvent(at=at, event="retired", detail=detail, memory_id=replacement)
     values = ((field, getattr(event, field)) for field in fields_where(Revision, "revises"))
-    changes = [f"{field}: {value}" for field, value in values if value is not None]
+    changes = [
+        f"{name}: {new}" for name, new in values if not (new is None or name == "restated_at")
+    ]
     return HistoryEvent(at=at, event="revised", detail="; ".join(changes) or "stated again")
 
 

@@ -104,8 +104,11 @@ class _Batch:
         self._retired: dict[str, bool] = {}
         written = state.written_in(session.id) if session else ()
         self._previous = next((memory.id for memory in reversed(written) if memory.is_claim), None)
+        self._latest: str | None = None
 
     def plan(self, claims: list[Claim]) -> tuple[list[Entry], list[Remembered]]:
+        # A list that the application sends again, as on a retry, is no news.
+        self._latest = self._state.latest_stated if self._session or len(claims) == 1 else None
         results = [self._add(claim) for claim in claims]
         return self._entries, results
 
@@ -124,7 +127,7 @@ class _Batch:
         if match is None:
             self._entries.append(memory)
             self._planned[memory.key or claim_key(memory)] = memory
-            self._previous = memory.id if self._session else None
+            self._previous, self._latest = memory.id if self._session else None, memory.id
         else:
             self._restate(match, claim)
         memory_id = (match or memory).id
@@ -181,6 +184,8 @@ class _Batch:
             # The application's word protects a constraint, and a tool cannot borrow it.
             "source_kind": kind if revived or kind == "application" else None,
         }
+        if self._latest not in (None, memory.id) and not (memory.occurred_at or memory.is_rule):
+            wanted["restated_at"], self._latest = self._now + len(self._entries) * TICK, memory.id
         if kind == "agent" and is_guarded(memory):
             wanted = {"source_kind": wanted["source_kind"]}
         session, notes = self._session, dict[str, Any](revived=revived)
