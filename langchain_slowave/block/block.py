@@ -136,7 +136,7 @@ class Block:
             is_due = heading in (wording.RULES, wording.MODELS_RULES, wording.TASKS)
             for key, row in rows.items():
                 unseen = (offer for offer in row.offers if offer.key not in shown)
-                due = [o for o in unseen if is_due or o.is_relevant or o.memory.created_at > since]
+                due = [o for o in unseen if is_due or o.is_relevant or o.stated_at > since]
                 if due or (row.key and row.key not in shown):
                     sections[heading][key] = self._row(due) if due else row
         said = {*shown, *_keys_in(sections)}

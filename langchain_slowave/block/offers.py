@@ -1,7 +1,7 @@
 """Part of a memory that the block may show, with all that it needs in order not to mislead."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 from ..core.records import Memory
@@ -50,6 +50,10 @@ class Offer(NamedTuple):
         return self.statement_id or self.memory.id
 
     @property
+    def stated_at(self) -> datetime:
+        return self.memory.restated_at or self.memory.created_at
+
+    @property
     def is_cut(self) -> bool:
         return self.span[1] - self.span[0] < len(self.memory.content.strip())
 
@@ -58,7 +62,8 @@ class Offer(NamedTuple):
         """Equal for two offers that would tell the model the same."""
         memory = self.memory
         fates = [(old.spans, new and new.entry_id) for old, new in self.corrections]
-        state = "".join(map(str, filter(None, [memory.status, memory.priority, fates])))
+        changing = memory.status, memory.priority, memory.restated_at, fates
+        state = "".join(map(str, filter(None, changing)))
         return f"{memory.id} {self.span[0]} {self.span[1]} {state}"
 
 
