@@ -14,15 +14,8 @@ from .query import Query
 
 _CANDIDATES = 44
 """Matching word by word is the costly step, so it gets this many rows and twice the limit."""
-_LEADERS = 20
-"""The best candidates, whose neighbours are matched too."""
-_LENDERS = 3
-"""Replaced and visible memories are never returned, so only the best few are worth matching."""
-_CLAIMS = 8
-"""However many messages repeat a claim, this many claims are looked at."""
-
-_EXACT_WORDS = 0.7
-"""Beside 1 for the pooled vectors. Any higher, and rows that only share words crowd in."""
+_RESERVED = 8
+"""So many claims are matched however many messages repeat them, and so many that only lend."""
 
 
 class Candidates(NamedTuple):
@@ -52,7 +45,7 @@ def choose_candidates(
     if len(excluded := _excluded_rows(index, query)):
         returnable[excluded] = False
         lenders.append(excluded[current[excluded]])
-    chosen = [some[largest(rough[some], _LENDERS)] for some in lenders]
+    chosen = [some[largest(rough[some], _RESERVED)] for some in lenders]
     if index.has_messages:
         (eligible,) = returnable.nonzero()
         returnable[eligible[older_copies(index, eligible, rows["copy_key"][eligible])]] = False
@@ -62,9 +55,9 @@ def choose_candidates(
     chosen.append(best)
     if index.has_messages:
         claims = (returnable & ~index.is_message(slice(None))).nonzero()[0]
-        chosen.append(claims[largest(rough[claims], _CLAIMS)])
+        chosen.append(claims[largest(rough[claims], _RESERVED)])
 
-    leaders = best[largest(rough[best], _LEADERS)]
+    leaders = best[largest(rough[best], _CANDIDATES // 2)]
     near = neighbours(index, leaders).ravel()
     near = near[near != NO_ROW]
     chosen.append(near[current[near]])
@@ -104,7 +97,7 @@ def _meaning(index: ScopeIndex, fitted: FittedCue) -> Array:
 def _words_and_dates(index: ScopeIndex, query: Query, fitted: FittedCue, holders: Lookup) -> Array:
     words, holding = holders.pairs(fitted.places)
     scores = np.zeros(len(index.rows), np.float32)
-    np.add.at(scores, holding >> 1, (_EXACT_WORDS * fitted.shares)[words])
+    np.add.at(scores, holding >> 1, fitted.shares[words])
     if query.cue.periods:
         scores += query.weights.date * date_match(index, slice(None), fitted)
     if query.speaker:

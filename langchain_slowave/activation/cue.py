@@ -40,13 +40,8 @@ _THIN_WORDS = 2
 _SHORT_SENTENCE_WORDS = 4
 """Added to a sentence's length, so that one rare word alone does not look novel."""
 
-# How much a word counts beside one of the task's own.
 _ASIDE = 0.5
-"""The goal and context surround the task, and must not outvote it."""
-_PREVIOUS_TURN = 0.8
-"""A thin task takes nearly all of its meaning from the turn before."""
-_NOT_ENCODED = 0.7
-"""The sentences of a long task that were not chosen say less about the request."""
+"""How much a word counts that only surrounds the request: the goal's, the context's, a paste's."""
 
 _DIGIT = re.compile(r"\d")
 _POINTERS = stems_of(english.POINTERS)
@@ -104,7 +99,7 @@ def make_cue(
         own = len(parts)
     if previous_turn and _is_thin(task, parts):
         text = " ".join(part.text for part in _read_task(previous_turn)[0])[:PASSAGE_CHARS]
-        parts.append(_Part(text, find_terms(text), _PREVIOUS_TURN))
+        parts.append(_Part(text, find_terms(text), 1.0))
     facts = " ".join(
         value[:PASSAGE_CHARS] for value in islice(_values(context), _MOST_CONTEXT_VALUES)
     )
@@ -184,7 +179,7 @@ def _read_task(task: str) -> tuple[list[_Part], list[_Part]]:
 
     order = sorted(range(len(sentences)), key=novelty, reverse=True)
     chosen = [sentences[at] for at in sorted(order[:_MOST_SENTENCES])]
-    rest = [sentences[at]._replace(emphasis=_NOT_ENCODED) for at in order[_MOST_SENTENCES:]]
+    rest = [sentences[at]._replace(emphasis=_ASIDE) for at in order[_MOST_SENTENCES:]]
     return chosen or [_Part("", [], 1.0)], rest
 
 

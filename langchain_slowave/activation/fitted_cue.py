@@ -13,8 +13,6 @@ from .query import Query
 
 _MOST_WORDS = 24
 """Each is compared with every word of every candidate."""
-_RARITY_POWER = 1.2
-"""A little over 1, because the rare words of a request say most about it."""
 PRIOR_ROWS = 20
 """A scope's mean vector says little until the scope is about this large."""
 
@@ -55,7 +53,7 @@ def fit_cue(indexes: Sequence[ScopeIndex], query: Query) -> FittedCue:
     holders = [index.holders.find(cue.keys) for index in indexes]
     counts = sum((found.counts for found in holders[1:]), holders[0].counts)
 
-    shares = cue.emphasis * rarity(np.maximum(counts, 1), rows + 2) ** _RARITY_POWER
+    shares = cue.emphasis * rarity(np.maximum(counts, 1), rows + 2)
     held = counts > 0
     # A long cue has words that are neither in the scope nor encoded. Nothing could match them.
     places = largest(shares * (1 + held) * (held | cue.signs.any(axis=1)), _MOST_WORDS)

@@ -6,18 +6,13 @@ import numpy as np
 
 from ..core.arrays import Array, largest, ranges
 from ..index.scope_index import ScopeIndex
-from ..reading.names import NAME, PHRASE
+from ..reading.names import NAME
 from .fitted_cue import FittedCue, rarity
 from .query import Query
 from .updates import later_statements
 
-_MOST_EXPLICIT = 32
-"""Bounds the work for a memory that the application has linked to everything."""
-_MOST_HOLDERS = 64
-"""A term that more rows hold is a hub, and links nothing."""
-
-_PHRASE = 1.5
-"""Two words of one name, such as a first and last name, link more surely than one."""
+MOST_LINKS = 64
+"""A term that more rows hold is a hub, and links nothing. Nor are more links of a kind followed."""
 _COMMON_WORD = 0.2
 """A rare word that is no name is often shared by chance."""
 
@@ -49,18 +44,16 @@ def name_links(index: ScopeIndex, seeds: Array, fitted: FittedCue) -> tuple[Edge
     size = len(index.rows) + 2
 
     found = index.subjects.find(keys)
-    wanted = (found.counts <= _MOST_HOLDERS).nonzero()[0]
+    wanted = (found.counts <= MOST_LINKS).nonzero()[0]
     places, rows = found.pairs(wanted)
     strength = rarity(found.counts, size) ** 0.5
     sources = wanted[places]
     mentions = Edges(owners[sources], rows, strength[sources] / index.rows["subject_terms"][rows])
 
     found = index.holders.find(keys)
-    wanted = (is_new & (found.counts > 1) & (found.counts <= _MOST_HOLDERS)).nonzero()[0]
+    wanted = (is_new & (found.counts > 1) & (found.counts <= MOST_LINKS)).nonzero()[0]
     places, holding = found.pairs(wanted)
-    strength = rarity(np.maximum(found.counts - 1, 1), size) ** 2 * np.where(
-        flags & PHRASE, _PHRASE, 1
-    )
+    strength = rarity(np.maximum(found.counts - 1, 1), size) ** 2
     sources = wanted[places]
     both_names = holding & flags[sources] & NAME
     shared = Edges(
@@ -80,9 +73,9 @@ def explicit_links(index: ScopeIndex, seeds: Array, query: Query) -> Edges | Non
     for place, seed in enumerate(seeds.tolist()):
         seed_id = index.entry_at(seed).id
         if until[seed] > now:
-            near = list(filter(is_current, index.linked_to(seed_id)))[:_MOST_EXPLICIT]
-            further = [far for one in near for far in index.linked_to(one)[:_MOST_EXPLICIT]]
-            reached = dict.fromkeys(further[:_MOST_EXPLICIT], query.weights.decay)
+            near = list(filter(is_current, index.linked_to(seed_id)))[:MOST_LINKS]
+            further = [far for one in near for far in index.linked_to(one)[:MOST_LINKS]]
+            reached = dict.fromkeys(further[:MOST_LINKS], query.weights.decay)
             reached |= dict.fromkeys(near, 1.0)
         else:
             reached = {_latest_version(index, seed_id): 1.0}

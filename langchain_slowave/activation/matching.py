@@ -18,12 +18,12 @@ _LEAST_SPAN = 0.3
 """Keeps a word that nothing matches well from counting in full for its closest row."""
 _UNRELATED_ROWS = 5
 """They stand for the unrelated memories that a small scope does not have yet."""
-_USUAL_WORD, _USUAL_MEANING = 0.3, 0.5
-"""These shares of the mean similarity count for nothing, since every candidate has them."""
+_USUAL = 0.4
+"""This share of the mean similarity counts for nothing, since every candidate has it."""
 _CHANCE_SIGNS = 0.05
 """The closest of a row's words shares this many more signs with any word, by chance."""
 
-_VAGUER, _VAGUER_DAYS = 4, 8
+_VAGUER = 7
 """A row that speaks of a period so much longer than the cue's, such as a year, is no match."""
 _YEAR_DAYS = 365.2425
 _DAYS_TOLD_AFTER = 5.0
@@ -66,8 +66,8 @@ class Scale(NamedTuple):
 def fit_scale(matches: list[Match], fitted: FittedCue, weights: Weights) -> Scale:
     similarity = np.concatenate([match.similarity for match in matches])
     mean = similarity.sum(axis=0) / (len(similarity) + _UNRELATED_ROWS)
-    usual = (_USUAL_WORD * mean + _CHANCE_SIGNS) * bool(fitted.signs.size)
-    usual[-1] = _USUAL_MEANING * mean[-1]
+    usual = _USUAL * mean
+    usual[:-1] = (usual[:-1] + _CHANCE_SIGNS) * bool(fitted.signs.size)
     spans = np.maximum(similarity.max(axis=0) - usual, 0) + _LEAST_SPAN
     meaning = weights.meaning if fitted.signs.size else weights.meaning_without_tokens
     shares = np.append(fitted.shares * (1 - meaning), np.float32(meaning))
@@ -133,7 +133,7 @@ def date_match(index: ScopeIndex, rows: Array | slice, fitted: FittedCue) -> Arr
     for period in fitted.periods:
         length = period.last - period.first
         begins = _days_after(first, period)
-        is_as_precise = (last - first <= _VAGUER * length + _VAGUER_DAYS) & (first > 0)
+        is_as_precise = (last - first <= _VAGUER * (length + 1)) & (first > 0)
         match[is_as_precise & (begins <= length) & (begins + last - first >= 0)] = 1
         # "Book it for today" is not asking for whatever was stored today.
         if period.yearly or period.first < fitted.today:

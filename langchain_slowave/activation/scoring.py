@@ -21,8 +21,6 @@ _WORD_EVIDENCE = 0.3
 """One close word supports a weak cosine, but is not enough alone."""
 _CHANCE_WORD = 0.2
 """How close some word is by chance. It stands in where there are no token vectors."""
-_DATE_EVIDENCE = 0.6
-"""Enough for a date to carry a cue that has few words, as when it asks what happened in May."""
 _FLOOR_SIZE = 45
 """The size of scope for which `Weights.floor` holds as it stands."""
 _SIZE_OFFSET = 24
@@ -33,10 +31,6 @@ _PERSONAL = 0.7
 """A cue about the asker's own affairs is likelier to have an answer here."""
 _BEST_FEW = 3
 """One good match alone is too often chance."""
-_LEAN = 1.5
-"""How fast the bar falls for the rest once the best matches clear the floor."""
-_LEAST_BAR = 0.55
-"""The share of the floor that a memory needs however clearly the cue belongs to the scope."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +80,7 @@ def score_scopes(indexes: Sequence[ScopeIndex], query: Query) -> ScoredScopes | 
     # The more clearly the cue belongs here, the more readily a weak match is shown.
     evidence = np.concatenate([evidence_of(match, fitted, query) for _, _, match, _ in matched])
     best = float(np.sort(evidence)[-_BEST_FEW:].mean())
-    bar = max(floor - _LEAN * max(best - floor, 0), _LEAST_BAR * floor)
+    bar = floor * (floor / best) ** 2 if best > floor else floor
     return ScoredScopes(
         fitted, scale, [_score(*one, query, fitted, scale, bar) for one in matched], floor
     )
@@ -107,7 +101,7 @@ def evidence_of(match: Match, fitted: FittedCue, query: Query) -> Array:
     if not fitted.signs.size:
         closest_word = np.maximum(closest_word, _CHANCE_WORD)
     dated = match.dated / max(len(fitted.shares), 1)
-    evidence: Array = cosine + _WORD_EVIDENCE * closest_word + _DATE_EVIDENCE * dated
+    evidence: Array = cosine + _WORD_EVIDENCE * closest_word + query.weights.date * dated
     return evidence
 
 
@@ -178,13 +172,8 @@ def _priors(index: ScopeIndex, rows: Array, own: Array, query: Query) -> dict[st
     weights, table = query.weights, index.rows
     terms = {"importance": weights.importance * (table["importance"][rows] - USUAL_IMPORTANCE)}
     if index.has_messages:
-        is_message, before = index.is_message(rows), table["previous"][rows]
+        before = table["previous"][rows]
         # The second message of a thread counts half.
         early = np.where(before < 0, 1, (table["previous"][before] < 0) / 2)
-        terms["opening"] = weights.opening * early * own * is_message
-        terms["first_person"] = (
-            weights.first_person * table["first_person"][rows] * own * is_message
-        )
-        terms["asking"] = -weights.asking * table["asking"][rows] * is_message
-        terms["standing"] = weights.standing * table["standing"][rows] * own * is_message
+        terms["opening"] = weights.opening * early * own * index.is_message(rows)
     return terms

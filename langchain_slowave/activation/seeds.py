@@ -9,19 +9,13 @@ from ..core.arrays import Array, weighted
 from ..core.weights import Weights
 from ..index.scope_index import ScopeIndex
 from .fitted_cue import FittedCue
-from .links import Edges, explicit_links, later_links, name_links, strongest_targets
+from .links import MOST_LINKS, Edges, explicit_links, later_links, name_links, strongest_targets
 from .matching import Match, Scale
 from .query import Query
 from .spreading import Spread
 
 _SEEDS = 5
 """Names spread from only the best matches, or every common name would bring a crowd."""
-_MOST_TARGETS = 32
-"""Each linked row is then matched word by word."""
-_NAMED_SUBJECT = 0.2
-"""A memory whose subject the cue names is usually the first step of a chain."""
-_PULL_POWER = 1.5
-"""Over 1, so that the weak seeds of an unrelated cue carry nothing in."""
 _CARRYING_LINK = 0.25
 """A name link this strong can bring in a memory that has no evidence of its own."""
 
@@ -52,7 +46,7 @@ class Seeds:
         is_open = returnable.copy()
         is_open[matched] = False
         links = [self.mentions, self.shared, self.later]
-        rows = strongest_targets(links, self.name_pull, is_open, _MOST_TARGETS)
+        rows = strongest_targets(links, self.name_pull, is_open, MOST_LINKS)
         if self.explicit:
             rows = np.union1d(rows, self.explicit.rows[is_open[self.explicit.rows]])
         return rows
@@ -102,9 +96,11 @@ def find_seeds(
     scale: Scale,
 ) -> Seeds:
     scores = weighted(scale.activation(match), scale.shares)
-    scores += _NAMED_SUBJECT * match.subject**2 + query.weights.date * match.dated
+    # A memory whose subject the cue names is usually the first step of a chain.
+    scores += query.weights.subject * match.subject**2 * scores + query.weights.date * match.dated
     places = np.lexsort((-match.rows, -scores))[:_SEEDS]
-    pull = (scores[places] / max(scores[places[0]], scale.best, 1e-9)) ** _PULL_POWER
+    # Squared, so that the weak seeds of an unrelated cue carry nothing in.
+    pull = (scores[places] / max(scores[places[0]], scale.best, 1e-9)) ** 2
     rows = match.rows[places]
     name_pull = pull * (index.rows["until"][rows] > query.now.timestamp())
     mentions, shared = name_links(index, rows, fitted)

@@ -1,5 +1,6 @@
 """Orders the scored candidates, and picks those that make the working set."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, islice
@@ -13,19 +14,16 @@ from ..reading.names import PHRASE, SUBJECT
 from .feedback import signature_keys
 from .query import Hit, Query
 from .scoring import Scored, ScoredScopes
+from .updates import LEAST_GAP_SECONDS
 
 _SPARE = 6
 """Candidates beyond the limit that may still be lifted over it."""
-_LEAST_RIVAL_GAP_SECONDS = 600
-"""Claims that were stored together are a list, and neither updates the other."""
 _ASKED_BEFORE = 0.7
 """An earlier asking of the same question matches best of all, and loses this share."""
-_OTHER_WORDS, _SAME_MEANING = 0.2, 0.97
-"""Two texts say the same if no more of their words differ, or at this cosine."""
+_OTHER_WORDS = 0.2
+"""A request is the same if no more of its words differ."""
 _STANDING_IN_PASSAGE = 0.2
 """Of a passage's sentences, one that states something is named before one that asks about it."""
-_JUST_ABOVE = 1e-3
-"""Decides an order without changing a score visibly."""
 
 
 @dataclass(slots=True)
@@ -109,11 +107,11 @@ def picks(scored: ScoredScopes, query: Query, *, relevant: bool) -> Iterator[Pic
 
 def _restates(message: Pick, cue: frozenset[int]) -> bool:
     """Whether it is the same question asked before, which answers nothing."""
-    scope = message.scope
+    index = message.scope.index
     if len(message.words - cue) > _OTHER_WORDS * len(message.words):
         return False
-    asks = scope.index.rows["asking"][message.row] > 0.5
-    return bool(asks or scope.match.cosine[message.place] > _SAME_MEANING)
+    kinds = index.statements["kinds"][index.statements_of(np.array([message.row]))]
+    return bool(kinds.sum() - kinds[:, Kind.ASIDE].sum() < 0.5)
 
 
 def _prefer_newer(shown: list[Pick], cue: frozenset[int], reach: float) -> None:
@@ -126,9 +124,10 @@ def _prefer_newer(shown: list[Pick], cue: frozenset[int], reach: float) -> None:
     claims.sort(key=lambda claim: claim[0])
     for (earlier, old), (later, new) in combinations(claims, 2):
         if (
-            later - earlier >= _LEAST_RIVAL_GAP_SECONDS
+            later - earlier >= LEAST_GAP_SECONDS
             and (1 - reach) * old.score <= new.score <= old.score
             and 2 * len(old.words & new.words) >= max(len(old.words), len(new.words), 1)
             and old.words & cue <= new.words
         ):
-            new.adjust("newer", old.score - new.score + _JUST_ABOVE)
+            new.adjust("newer", old.score - new.score)
+            new.score = math.nextafter(old.score, math.inf)

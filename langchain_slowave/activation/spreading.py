@@ -13,9 +13,6 @@ from ..core.weights import Weights
 from ..index.scope_index import ScopeIndex
 from .candidates import neighbours
 
-_FROM_NEXT = 0.85
-"""What follows a memory says a little less about it than what leads up to it."""
-
 
 class Spread(NamedTuple):
     """One kind of link. Arrays have a row for each offer and a column for each candidate."""
@@ -38,7 +35,7 @@ def along_sequence(
 ) -> Spread:
     """`places` turns a row into its place among the candidates, or -1 if it may not lend."""
     sources = places[neighbours(index, rows)]
-    sides = np.array([1, _FROM_NEXT, weights.decay, weights.decay * _FROM_NEXT], np.float32)
+    sides = np.array([1, 1, weights.decay, weights.decay], np.float32)
     strengths = sides[:, None] * (weights.sequence + weights.sequence_of_subject * named)
     strengths[0] += weights.reply * is_reply(index, rows)
     return Spread(sources, strengths * (sources >= 0), (1, 1, 2, 2))
@@ -46,7 +43,7 @@ def along_sequence(
 
 def is_reply(index: ScopeIndex, rows: Array) -> Array:
     before, owners = index.rows["previous"][rows], index.rows["owner"]
-    follows_question = (before >= 0) & (index.rows["asking"][before] > 0)
+    follows_question = (before >= 0) & index.rows["asks"][before]
     # Where the assistant answered, the user's next message does not.
     follows_question &= ~index.rows["after_reply"][rows]
     replies: Array = follows_question & index.is_message(rows) & (owners[before] != owners[rows])

@@ -14,7 +14,7 @@ from ..reading.tags import Tag
 
 _LEAST_CHANGE = 0.2
 """Only statements that sound like news are compared, which keeps the scan short."""
-_LEAST_GAP_SECONDS = 600
+LEAST_GAP_SECONDS = 600
 """What was said in one breath is a list, and no part of it updates another."""
 _CHANGE = 0.3
 """Beside 1 for the likeness of the two vectors. News of a change seldom repeats the old words."""
@@ -35,7 +35,7 @@ def later_statements(index: ScopeIndex, earlier: Array, common: Array, is_open: 
     (news,) = (table["tags"][:, Tag.CHANGED] >= 255 * _LEAST_CHANGE).nonzero()
     (places,) = (table["kinds"][earlier, : Kind.TEMPORARY].sum(axis=1) >= 0.5).nonzero()
     rows, since = table["row"][news], when[table["row"][earlier[places]]].min(initial=np.inf)
-    is_later = when[rows] >= since + _LEAST_GAP_SECONDS
+    is_later = when[rows] >= since + LEAST_GAP_SECONDS
     news = news[is_later & is_open[rows]]
     if not (len(news) and len(places)):
         return Updates(places[:0], places[:0], np.empty(0))
@@ -47,7 +47,7 @@ def later_statements(index: ScopeIndex, earlier: Array, common: Array, is_open: 
         * table["scale"][news]
     )
     scores += _CHANGE / 255 * table["tags"][news, Tag.CHANGED]
-    scores *= when[table["row"][news]] >= when[table["row"][earlier], None] + _LEAST_GAP_SECONDS
+    scores *= when[table["row"][news]] >= when[table["row"][earlier], None] + LEAST_GAP_SECONDS
     strengths = np.minimum((scores.max(axis=1) - _NO_LINK) / (_FULL_LINK - _NO_LINK), 1)
     linked = strengths > 0
     return Updates(places[linked], news[scores.argmax(axis=1)][linked], strengths[linked])

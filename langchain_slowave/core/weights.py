@@ -44,14 +44,8 @@ class Weights:
     """The memory covers a part of the cue that the best match does not."""
     opening: float = 0.3
     """The message opens its thread, where people say what it is about."""
-    first_person: float = 0.25
-    """Raises the match by this share for a message in which the speaker tells of themselves."""
-    standing: float = 0.2
-    """Raises the match by this share for a message that states a fact, preference or rule."""
     speaker: float = 0.5
     """Raises the match by this share for what the asker said, where several people speak."""
-    asking: float = 0.15
-    """Taken from a message that only asks."""
     importance: float = 0.03
     """For each step of importance above or below 3."""
     replies: float = 0.5

@@ -9,7 +9,7 @@ from ..core.arrays import Array, ranges, starts_of
 from ..core.records import Memory, Procedure
 from ..reading.names import NAME, SUBJECT
 from ..reading.tags import Tag
-from ..reading.traces import ASKS, FIRST_PERSON, OPENS_PASSAGE, RELATIVE_DATE, unpack
+from ..reading.traces import ASKS, OPENS_PASSAGE, RELATIVE_DATE, unpack
 from ..text.words import stems_of, term_key
 from .context import Context, find_context
 from .entry_rows import TYPE_CODES, EntryRows, facts_of
@@ -252,8 +252,6 @@ def _passage_columns(
     statements: Array, kinds: Array, copy_keys: Array, firsts: Array, sizes: Array
 ) -> dict[str, Array]:
     """What each passage has from the statements in it."""
-    lengths = (statements["end"] - statements["start"]).astype(np.intp)
-    asked = np.add.reduceat((statements["flags"] & ASKS > 0) * lengths, firsts)
     places = np.arange(len(statements))
     # The last statement that names a date gives the passage's.
     dated = np.maximum(np.maximum.reduceat(places * (statements["first_day"] > 0), firsts), firsts)
@@ -262,8 +260,7 @@ def _passage_columns(
         "start": statements["start"][firsts],
         "end": statements["end"][firsts + sizes - 1],
         "subject_terms": statements["subject_terms"][firsts],
-        "asking": asked / np.maximum(np.add.reduceat(lengths, firsts), 1),
-        "first_person": np.maximum.reduceat(statements["flags"] & FIRST_PERSON, firsts) > 0,
+        "asks": np.logical_or.reduceat(statements["flags"] & ASKS > 0, firsts),
         "standing": np.maximum.reduceat(kinds[:, : Kind.TEMPORARY].sum(axis=1), firsts),
         "copy_key": np.add.reduceat(copy_keys * order, firsts),
         **{name: statements[name][dated] for name in _DATE_COLUMNS},
