@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from langchain_slowave.encoding.bases import ENGLISH, Base, BaseWeights
 from langchain_slowave.encoding.tokenizer import Tokenizer
-from langchain_slowave.reading.tags import IS_FOREIGN, OF_OTHERS, OF_REPLIES, STARTS_SENTENCE, Tag
+from langchain_slowave.reading.tags import IS_FOREIGN, LASTS, OF_OTHERS, OF_REPLIES, STARTS_SENTENCE, Tag
 from langchain_slowave.reading.tokens import Tokens, framed, tokens_of
 
 from .examples import LETTERS, Message, load_messages, varied
@@ -22,6 +22,10 @@ OTHER_SHARE = {"english": 0.2, "multilingual": 0.55}
 """Of the messages in the other reader's languages, how many each epoch takes."""
 HELD_OUT = 800
 """These messages say how sure the reader may be."""
+KEPT = 0.85
+"""Drawn a little back towards its base, the reader does better on people unlike the examples."""
+LEANING = 2.0
+"""On the odds that a sentence lasts: a lost fact costs more than a needless line."""
 BATCH_TOKENS, MOST_TOKENS, SMOOTHING = 640, 256, 0.03
 
 Batch = list[tuple[Message, Tokens]]
@@ -71,6 +75,9 @@ def fit_reader(base: Base, weights: BaseWeights, tokenizer: Tokenizer) -> dict[s
             total += loss.item()
         print(f"{base.name}, epoch {number}: loss {total / len(batches):.3f}", flush=True)
     _calibrate(network.eval(), list(_batches(base, held_out, tokenizer, chance)))
+    network.head.bias.data[LASTS] += np.log(LEANING)
+    for name, adapter in network.adapters.items():
+        adapter.data *= KEPT if name.endswith("b") else 1
     fitted = {name.replace("_", "."): value for name, value in network.adapters.items()}
     fitted |= {"head": network.head.weight.T, "head.bias": network.head.bias}
     return {name: value.detach().numpy().astype(np.float16) for name, value in fitted.items()}

@@ -30,10 +30,12 @@ from ..index.placed import Placed
 from ..index.scope_index import ScopeIndex
 from ..index.tables import Table
 from ..reading.tags import Tag
+from ..reading.traces import ANSWERS
 
 STANDING = 0.5
 """What a line is worth with no match. The closer it is to 0, the less the tags decide the order."""
 LEAST_CHANCE = 0.5
+REST, USUAL, SUBST, CAP, ANS, DOUBT = .3, 1.5, .05, 150, 0, 1
 PER_CHARACTER = 0.0004
 """A long statement takes the room of two short ones, and has to be worth it."""
 _WORDS = 2.0
@@ -71,19 +73,13 @@ def value_lines(ranking: Ranking, most: int) -> list[Valued]:
 
 
 def standing_chance(index: ScopeIndex, statements: Array | slice, now: datetime) -> Array:
-    """The chance that each is worth showing whatever the request: it lasts, or has not lapsed."""
-    kinds = index.statements["kinds"][statements]
-    chance: Array = kinds[:, Kind.LASTING] + kinds[:, Kind.TEMPORARY] * ~has_lapsed(
-        index, statements, now
-    )
-    return chance
-
-
-def has_lapsed(index: ScopeIndex, statements: Array | slice, now: datetime) -> Array:
-    last, said = index.statements["last_day"][statements], index.statements["row"][statements]
-    said = index.rows["day"][said]
-    lapsed: Array = np.where(last >= said, last, said + _RECENT_DAYS) < now.toordinal()
-    return lapsed
+    """The chance that each is worth showing whatever the request: it lasts, holds or is ahead."""
+    table, today = index.statements, now.toordinal()
+    kinds, last = table["kinds"][statements], table["last_day"][statements]
+    said = index.rows["day"][table["row"][statements]]
+    holds = np.where(last >= said, last, said + _RECENT_DAYS) >= today
+    chance: Array = kinds[:, Kind.LASTING] + kinds[:, Kind.TEMPORARY] * holds
+    return chance + kinds[:, Kind.OUTCOME] * (last >= today)
 
 
 def standing_statements(index: ScopeIndex, now: datetime) -> list[int]:
@@ -92,7 +88,7 @@ def standing_statements(index: ScopeIndex, now: datetime) -> list[int]:
         return []
     table, chance = index.statements, standing_chance(index, slice(None), now)
     is_open = index.is_message(slice(None)) & (index.rows["until"] > now.timestamp())
-    is_open = is_open[table["row"]] & ~index.context.is_pretended
+    is_open = is_open[table["row"]] & ~index.context.is_pretended & (table["tag"] != Tag.OUTCOME)
     (found,) = (is_open & (chance >= LEAST_CHANCE)).nonzero()
     found = np.delete(found, older_copies(index, table["row"][found], table["copy_key"][found]))
     order = np.lexsort((-index.rows["when"][table["row"][found]], -chance[found].round(1)))
@@ -174,6 +170,12 @@ def _nearness(table: Table, gist: Gist, need: float) -> Array:
     return nearness
 
 
+def _usualness(index, chosen, common):
+    table = index.statements
+    u = weighted(table["vector"][chosen], common) * table["scale"][chosen]
+    return u - common @ common
+
+
 def _is_open(scope: Scored, query: Query, statements: Array | slice) -> Array:
     index, rows = scope.index, scope.index.statements["row"][statements]
     is_open: Array = scope.candidates.returnable[rows]
@@ -216,12 +218,17 @@ def _terms(
         [weights.private_bar, weights.passing_bar, weights.aside_bar, weights.outcome_bar]
     )
     counts = np.clip(match[:, None] / np.maximum(2 * bars, 1e-9), 0, 1)
-    chance = (table["kinds"][chosen, Kind.PRIVATE :] * counts).sum(axis=1)
-    chance = np.minimum(chance + standing_chance(index, chosen, query.now), 1)
+    asked = table["kinds"][chosen, Kind.PRIVATE :] * counts
+    stands = standing_chance(index, chosen, query.now)
+    chance = np.minimum(asked.sum(axis=1) + stands, 1)
+    lasts = np.minimum((stands + asked[:, 0]) / np.maximum(chance, 1e-9), 1)
 
     days_to_go = table["first_day"][chosen] - query.now.toordinal()
     terms |= {
-        "standing": np.full(len(chosen), STANDING),
+        "standing": STANDING * (REST + (1 - REST) * lasts),
+        "usual": -USUAL * _usualness(index, chosen, fitted.common),
+        "substance": SUBST * np.log(np.minimum(table["end"][chosen] - table["start"][chosen], CAP) / 60),
+        "answer": -ANS * (table["flags"][chosen] & ANSWERS > 0) * stands,
         "change": _CHANGE / 255 * table["tags"][chosen, Tag.CHANGED],
         "ahead": weights.date * (days_to_go >= 0) / (1 + np.abs(days_to_go) / _RECENT_DAYS),
         "importance": weights.importance * (index.rows["importance"][rows] - USUAL_IMPORTANCE),
@@ -233,6 +240,6 @@ def _terms(
         terms["feedback"] = np.array([query.feedback.effect(e.id, cue, weights) for e in entries])
     # What was said in a role-play may be true, so it only counts for less.
     sureness = chance * np.where(index.context.is_pretended[chosen], LEAST_CHANCE, 1)
-    terms["doubt"] = (sureness - 1) * np.add.reduce(list(terms.values()))
+    terms["doubt"] = (sureness**DOUBT - 1) * np.add.reduce(list(terms.values()))
     terms["length"] = -PER_CHARACTER * (table["end"][chosen] - table["start"][chosen])
     return terms, chance, match >= weights.private_bar

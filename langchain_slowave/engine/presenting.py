@@ -57,8 +57,6 @@ class Held(NamedTuple):
         if memory.is_thread_summary:
             quoted = self.state.threads[memory.thread_id or ""].quoted
             return any(self._replace(memory=message).is_private for _, message in quoted)
-        if memory.type == "message" and memory.role == "ai":
-            return False
         statements = index.statements_in(memory.id)[: None if memory.role else 1]
         kinds = index.statements["kinds"][statements] if len(statements) else np.zeros((0, 2))
         return not memory.is_rule and bool((kinds[:, Kind.PRIVATE] > 0.5).any())

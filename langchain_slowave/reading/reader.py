@@ -20,6 +20,9 @@ _WINDOW_TOKENS = 192
 """A longer message is read in windows, each between the message's first and last sentence."""
 _EDGE_TOKENS = _WINDOW_TOKENS // 6
 _LEAST_PIECE_TOKENS = 4
+_ONE_BREATH_CHARS = 100
+"""A cut may bend a fact, so a line this short is cut only to keep out what would mislead."""
+_MISLEADS = [Tag.PRIVATE, Tag.TEMPORARY, Tag.NOT_THEIRS]
 
 
 class Tagged(NamedTuple):
@@ -100,7 +103,12 @@ def _parts(text: str, span: Span, outputs: Array, starts: Array, possible: slice
             cuts += [at] * (at - cuts[-1] >= _LEAST_PIECE_TOKENS)
     pieces = list(pairwise([*cuts, len(outputs)]))
     if pieces[1:]:
-        runs = groupby(pieces, lambda piece: _fate(_tags(outputs[slice(*piece)], possible)))
+        read = {piece: _tags(outputs[slice(*piece)], possible) for piece in pieces}
+        lasting = max(read.values(), key=lambda tags: tags[LASTS].sum())
+        is_harmless = all(tags[_MISLEADS].sum() < 0.5 for tags in read.values())
+        if span[1] - span[0] <= _ONE_BREATH_CHARS and is_harmless and _fate(lasting) == 0:
+            return [Tagged(*span, lasting, bool(outputs[:, IS_FOREIGN].sum() > 0))]
+        runs = groupby(pieces, lambda piece: _fate(read[piece]))
         pieces = [(run[0][0], run[-1][1]) for run in (list(run) for _, run in runs)]
     bounds = [span[0], *(int(starts[first]) for first, _ in pieces[1:]), span[1]]
     return [

@@ -38,6 +38,7 @@ _OPENING_SENTENCES, _ENDING_SENTENCES = 40, 12
 _USUAL_SENTENCE_CHARS = 100
 _REPLY_SENTENCES = 2
 """A long reply says what came of its task as it opens or as it ends."""
+_SURELY = 0.9
 _UNREAD = np.zeros(len(Tag))
 
 
@@ -131,6 +132,9 @@ def _read_reply(source: TraceSource, readers: Readers) -> Reading:
     end = max(part.end for part in told if part.end - start <= PASSAGE_CHARS)
     text = f"{source.question} {content[start:end]}" if source.question else content[start:end]
     tags = max((part.tags for part in told), key=lambda tags: tags[Tag.OUTCOME])
+    # A reply's tags do not say whether it is delicate, so it is also read as if the user said it.
+    for part in readers.read(text, split_sentences(text)).parts:
+        tags = part.tags if part.tags[Tag.PRIVATE] > _SURELY else tags
     terms = flagged_terms(text, 0, 0)
     outcome = Statement(Sentence(start, end), tags, text, text, terms, True, bool(source.question))
     return Reading([outcome], passages, read)

@@ -90,6 +90,9 @@ def _on_calendar(match: re.Match[str], today: date) -> Period | None:
     step = english.STEPS.get(match["lead"])
     if not year and step == -1 and period.last >= today.toordinal():
         return _months(start.year - 1, month, length)
+    is_long_past = today.toordinal() - period.last > english.UNIT_DAYS["year"] / 2
+    if day and not year and is_long_past and not english.PAST_TENSE.match(match.string):
+        period = Period(*[start.replace(year=start.year + 1).toordinal()] * 2)
     return period._replace(yearly=not year and step is None)
 
 
