@@ -4,13 +4,12 @@ A request seldom names the fact that it needs, so whatever lasts is offered what
 Every other kind counts as far as its match goes towards twice the bar for that kind:
 
     chance = the sum over the kinds of (the chance of that kind * how far it counts)
-    value  = chance * (standing + match + what else is known) - length
+    value  = chance * (standing + match + what else is known)
 
 A statement is offered if its chance is at least a half.
 """
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -31,23 +30,21 @@ from ..index.scope_index import ScopeIndex
 from ..index.tables import Table
 from ..reading.tags import Tag
 from ..reading.traces import ANSWERS
+from .standing import LEAST_CHANCE, RECENT_DAYS, standing_chance
 
-STANDING = 0.5
-"""What a line is worth with no match. The closer it is to 0, the less the tags decide the order."""
-LEAST_CHANCE = 0.5
-REST, USUAL, SUBST, CAP, ANS, DOUBT = .3, 1.5, .05, 150, 0, 1
-PER_CHARACTER = 0.0004
-"""A long statement takes the room of two short ones, and has to be worth it."""
-_WORDS = 2.0
-"""Beside 1 for the cosine: the cue's words, each matched with its closest in the statement."""
+_STANDING, _ASKED = 0.4, 0.12
+"""What a line is worth with no match: one that stands, and one that had to be asked for."""
 _LINKS = 0.15
 """For its passage's score in the working set, which holds what links brought it."""
-_CHANGE = 0.15
+_CHANGE = 0.08
 """News of a change keeps an outdated statement from standing alone, so it is worth more."""
-_RECENT_DAYS = 3
-"""A passing state that names no day is taken to hold for so long."""
+_USUAL = 1.5
+"""What is like most of the scope is near to every request, and tells least."""
+_SUBSTANCE, _FULL_CHARS = 0.1, 150
+"""A fragment seldom helps, and a sentence past this length says no more for being longer."""
 _SEEDS = 12
 """Only the best statements bring a later one along, as each is compared with the whole scope."""
+_WORDS = 1.0
 
 
 class Valued(NamedTuple):
@@ -72,35 +69,10 @@ def value_lines(ranking: Ranking, most: int) -> list[Valued]:
     return sorted(found, key=lambda one: -one.value)[:most]
 
 
-def standing_chance(index: ScopeIndex, statements: Array | slice, now: datetime) -> Array:
-    """The chance that each is worth showing whatever the request: it lasts, holds or is ahead."""
-    table, today = index.statements, now.toordinal()
-    kinds, last = table["kinds"][statements], table["last_day"][statements]
-    said = index.rows["day"][table["row"][statements]]
-    holds = np.where(last >= said, last, said + _RECENT_DAYS) >= today
-    chance: Array = kinds[:, Kind.LASTING] + kinds[:, Kind.TEMPORARY] * holds
-    return chance + kinds[:, Kind.OUTCOME] * (last >= today)
-
-
-def standing_statements(index: ScopeIndex, now: datetime) -> list[int]:
-    """What the user said that is offered with no request: the surest first, then the newest."""
-    if not index.has_messages:
-        return []
-    table, chance = index.statements, standing_chance(index, slice(None), now)
-    is_open = index.is_message(slice(None)) & (index.rows["until"] > now.timestamp())
-    is_open = is_open[table["row"]] & ~index.context.is_pretended & (table["tag"] != Tag.OUTCOME)
-    (found,) = (is_open & (chance >= LEAST_CHANCE)).nonzero()
-    found = np.delete(found, older_copies(index, table["row"][found], table["copy_key"][found]))
-    order = np.lexsort((-index.rows["when"][table["row"][found]], -chance[found].round(1)))
-    ordered: list[int] = found[order].tolist()
-    return ordered
-
-
 def _passages(ranking: Ranking) -> Iterator[Valued]:
     """Those of replies and long pastes, which have passed their own bar."""
     for hit in ranking.by_words:
-        length = hit.passage.span[1] - hit.passage.span[0]
-        terms = {"standing": STANDING, "words": hit.score, "length": -PER_CHARACTER * length}
+        terms = {"standing": _ASKED, "words": hit.score}
         if isinstance(hit.entry, Memory):
             columns = {name: np.array([term]) for name, term in terms.items()}
             value = sum(terms.values())
@@ -170,12 +142,6 @@ def _nearness(table: Table, gist: Gist, need: float) -> Array:
     return nearness
 
 
-def _usualness(index, chosen, common):
-    table = index.statements
-    u = weighted(table["vector"][chosen], common) * table["scale"][chosen]
-    return u - common @ common
-
-
 def _is_open(scope: Scored, query: Query, statements: Array | slice) -> Array:
     index, rows = scope.index, scope.index.statements["row"][statements]
     is_open: Array = scope.candidates.returnable[rows]
@@ -224,13 +190,16 @@ def _terms(
     lasts = np.minimum((stands + asked[:, 0]) / np.maximum(chance, 1e-9), 1)
 
     days_to_go = table["first_day"][chosen] - query.now.toordinal()
+    likeness = weighted(table["vector"][chosen], fitted.common) * table["scale"][chosen]
+    # An answer is shown with its question, which takes room and adds nothing of the user's.
+    chars = np.minimum(table["end"][chosen] - table["start"][chosen], _FULL_CHARS)
+    is_answer = table["flags"][chosen] & ANSWERS > 0
     terms |= {
-        "standing": STANDING * (REST + (1 - REST) * lasts),
-        "usual": -USUAL * _usualness(index, chosen, fitted.common),
-        "substance": SUBST * np.log(np.minimum(table["end"][chosen] - table["start"][chosen], CAP) / 60),
-        "answer": -ANS * (table["flags"][chosen] & ANSWERS > 0) * stands,
+        "standing": _ASKED + (_STANDING - _ASKED) * lasts,
+        "usual": _USUAL * (np.square(fitted.common).sum() - likeness),
+        "substance": _SUBSTANCE * (np.log(2 * chars / _FULL_CHARS) - is_answer * stands),
         "change": _CHANGE / 255 * table["tags"][chosen, Tag.CHANGED],
-        "ahead": weights.date * (days_to_go >= 0) / (1 + np.abs(days_to_go) / _RECENT_DAYS),
+        "ahead": weights.date * (days_to_go >= 0) / (1 + np.abs(days_to_go) / RECENT_DAYS),
         "importance": weights.importance * (index.rows["importance"][rows] - USUAL_IMPORTANCE),
     }
     if query.speaker:
@@ -240,6 +209,5 @@ def _terms(
         terms["feedback"] = np.array([query.feedback.effect(e.id, cue, weights) for e in entries])
     # What was said in a role-play may be true, so it only counts for less.
     sureness = chance * np.where(index.context.is_pretended[chosen], LEAST_CHANCE, 1)
-    terms["doubt"] = (sureness**DOUBT - 1) * np.add.reduce(list(terms.values()))
-    terms["length"] = -PER_CHARACTER * (table["end"][chosen] - table["start"][chosen])
+    terms["doubt"] = (sureness - 1) * np.abs(np.add.reduce(list(terms.values())))
     return terms, chance, match >= weights.private_bar

@@ -50,7 +50,7 @@ class Weights:
     """For each step of importance above or below 3."""
     replies: float = 0.5
     """What the assistant's words count for, unless the cue asks about them."""
-    need: float = 0.5
+    need: float = 0.8
     """In the block, what a statement gains by being what such a request tends to need."""
 
     used: float = 0.15

@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import islice
 
-from ...block.value import Valued, standing_statements, value_lines
+from ...block.standing import standing_statements
+from ...block.value import Valued, value_lines
 from ...core.records import Memory, VaultDocument
 from ...core.results import BriefedMemory, Briefing, Document, RecentAgent, SessionContext, Vault
 from ...core.scopes import vault_id

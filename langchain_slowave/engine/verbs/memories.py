@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import NonNegativeInt
 
-from ...block.value import standing_statements
+from ...block.standing import standing_statements
 from ...core.filters import Filter
 from ...core.records import Memory
 from ...core.results import MemoryPage, StoredMemory
