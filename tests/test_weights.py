@@ -157,8 +157,13 @@ def date(memory):
 
 @case
 def novelty(memory):
-    store(memory, *(f"The ferry to Rum leaves at {n}." for n in (7, 9, 11)), "Tickets cost 12 euros.")
-    return gain(memory, "Ferry to Rum: leaving when, and cost?", "Tickets cost 12 euros.", "novelty") > 0
+    store(
+        memory, *(f"The ferry to Rum leaves at {n}." for n in (7, 9, 11)), "Tickets cost 12 euros."
+    )
+    return (
+        gain(memory, "Ferry to Rum: leaving when, and cost?", "Tickets cost 12 euros.", "novelty")
+        > 0
+    )
 
 
 @case
@@ -262,7 +267,9 @@ def outcome_bar(memory):
 
 @case
 def reply_bar(memory):
-    return is_kept_out(memory, "Lentils", "Dinner?", ("ai", "Lentils go well with any number of herbs."))
+    return is_kept_out(
+        memory, "Lentils", "Dinner?", ("ai", "Lentils go well with any number of herbs.")
+    )
 
 
 @pytest.mark.parametrize("name", [weight.name for weight in fields(Weights)])

@@ -10,7 +10,14 @@ from torch.nn import functional
 
 from langchain_slowave.encoding.bases import ENGLISH, Base, BaseWeights
 from langchain_slowave.encoding.tokenizer import Tokenizer
-from langchain_slowave.reading.tags import IS_FOREIGN, LASTS, OF_OTHERS, OF_REPLIES, STARTS_SENTENCE, Tag
+from langchain_slowave.reading.tags import (
+    IS_FOREIGN,
+    LASTS,
+    OF_OTHERS,
+    OF_REPLIES,
+    STARTS_SENTENCE,
+    Tag,
+)
 from langchain_slowave.reading.tokens import Tokens, framed, tokens_of
 
 from .examples import LETTERS, Message, load_messages, varied

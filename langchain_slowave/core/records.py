@@ -11,8 +11,9 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from .errors import InvalidInputError
 from .fields import fields_where, ruled, rules_of
-from .limits import MAX_ITEM_NAME_CHARS, MAX_LINKS, MAX_TEXT_CHARS, MAX_VALUE_CHARS
+from .limits import MAX_ITEM_NAME_CHARS, MAX_LINKS, MAX_TEXT_CHARS, MAX_VALUE_BYTES
 from .validation import Label, Moment, OneToFive, SmallJson, Text, clean_text
 from .vocabulary import (
     DocumentName,
@@ -67,9 +68,14 @@ class StoreItem:
     ttl_minutes: float | None = None
 
 
+def check_value_size(value: str) -> None:
+    """It is stored as a string within JSON, so quotes and backslashes count twice."""
+    if len(value.encode()) + value.count('"') + value.count("\\") > MAX_VALUE_BYTES:
+        raise InvalidInputError(f"value is past the limit of {MAX_VALUE_BYTES:,} bytes as JSON")
+
+
 def _check_item(item: StoreItem) -> StoreItem:
-    if len(item.value) > MAX_VALUE_CHARS:
-        raise ValueError(f"value is past the limit of {MAX_VALUE_CHARS:,} characters")
+    check_value_size(item.value)
     if not (isinstance(json.loads(item.value), dict) and item.first_put_at.tzinfo):
         raise ValueError("needs the JSON text of an object as value, and a zone in first_put_at")
     return item

@@ -31,9 +31,10 @@ ORDINAL = re.compile(
 """A number whose full stop makes it "the third", and ends no sentence."""
 
 SECRET_NAME = (
-    r"passwort|kennwort|contrase[ñn]a|mot de passe|mdp|senha|palavra-passe|wachtwoord|hasło|lösenord"
-    r"|şifre\w*|пароль|密码|密碼|口令|パスワード|비밀번호|비번|kata sandi|mật khẩu|كلمة (?:السر|المرور)"
-    r"|पासवर्ड|api[ -]?(?:schlüssel|キー|密钥)|cl[ée] (?:d')?api|cha?ve (?:d[ae] )?api|clave(?: api)?"
+    r"passwort|kennwort|contrase[ñn]a|mot de passe|mdp|senha|palavra-passe|wachtwoord|hasło"
+    r"|lösenord|şifre\w*|пароль|密码|密碼|口令|パスワード|비밀번호|비번|kata sandi|mật khẩu"
+    r"|كلمة (?:السر|المرور)|पासवर्ड|api[ -]?(?:schlüssel|キー|密钥)|cl[ée] (?:d')?api"
+    r"|cha?ve (?:d[ae] )?api|clave(?: api)?"
 )
 CODE_NAME = (
     r"pin|cv[vc]2?|geheimzahl|prüf(?:ziffer|nummer)|cryptogramme|暗証番号|安全码|セキュリティコード"

@@ -39,7 +39,7 @@ def is_run_on(sentence: str) -> bool:
 
 
 def _goes_on(text: str, start: int, stop: int) -> bool:
-    """Whether a full stop belongs to an abbreviation, an ellipsis, an ordinal or a list's number."""
+    """Whether a full stop belongs to an abbreviation, an ellipsis or a number."""
     return text[stop] == "." and bool(
         text.endswith(".", start, stop)
         or _ABBREVIATION.search(text, max(start, stop - _LOOK_BACK), stop)

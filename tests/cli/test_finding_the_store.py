@@ -7,7 +7,7 @@ import pytest
 
 from tests.cli.conftest import invoke
 from tests.servers import HOST, ChromaServer, open_at
-from tests.support import SCOPE
+from tests.support import SCOPE, contents, files_holding
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,28 @@ def test_a_stopped_servers_folder_is_checked_only_when_asked_for(tmp_path):
         memory.remember("We deploy with Helm.", scope=SCOPE)
     assert invoke("check", "--path", tmp_path).exit_code == 3
     assert "1 memory in 1 scope" in invoke("check", "--stopped-server", "--path", tmp_path).stdout
+
+
+@pytest.mark.parametrize("is_default", [True, False])
+def test_what_was_erased_on_a_server_is_cleared_from_its_stopped_folder(tmp_path, is_default):
+    with ChromaServer(tmp_path) as server:
+        place = {"port": server.port} | ({} if is_default else {"database": server.new_database(0)})
+        with open_at(place) as memory:
+            memory.activate("Pack", scope="user:ada", initial_goal="Visit Zanzibar")
+            claims = [{"content": f"Ada has {n} maps of Zanzibar."} for n in range(5)]
+            memory.remember_many(claims, scope="user:ada")
+            memory.remember("We deploy with Helm.", scope=SCOPE)
+            memory.forget(memory.remember("Quokkas bite.", scope=SCOPE).memory_id, scope=SCOPE)
+            memory.purge("user:ada")
+    folders = len(list(tmp_path.glob("*/header.bin")))
+    assert files_holding(tmp_path, "zanzibar")
+    assert invoke("check", "--stopped-server", "--path", tmp_path).exit_code == 0
+    assert [files_holding(tmp_path, word) for word in ("zanzibar", "quokka", "user:ada")] == [
+        []
+    ] * 3
+    assert len(list(tmp_path.glob("*/header.bin"))) == folders - 1
+    with server, open_at(place) as memory:
+        assert contents(memory.recall("Helm", scope=SCOPE)) == ["We deploy with Helm."]
 
 
 def test_a_server_that_refuses_or_hangs_is_reported_without_the_password():

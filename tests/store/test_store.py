@@ -1,10 +1,13 @@
 """What `SlowaveStore` adds to a LangGraph store, and what runs on it."""
 
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from deepagents import create_deep_agent
 from deepagents.backends import StoreBackend
+from langchain_core.tools import tool
 from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 from langmem import (
@@ -141,7 +144,8 @@ def test_an_item_expires_unless_it_is_read(embedded):
 
 
 @pytest.mark.parametrize(
-    "value", [{"x": (1, 2)}, {1: "x"}, {"x": float("nan")}, {"x": datetime.min}, {"x": "a" * 10**6}]
+    "value",
+    [{"x": (1, 2)}, {1: "x"}, {"x": float("nan")}, {"x": datetime.min}, {"x": "é" * 4 * 10**6}],
 )
 def test_a_value_that_would_not_come_back_exactly_refuses_its_batch(store, value):
     with pytest.raises(InvalidInputError, match="value"):
@@ -162,8 +166,47 @@ def test_another_store_is_copied_once_with_its_times(store):
     for namespace in (ANA, (*ANA, "old"), ("notes",)):
         source.put(namespace, "k", {"text": "Likes tea."})
     assert store.copy_from(source, progress=lambda *step: seen.append(step[1:])) == 3
-    assert store.search(()) == source.search(())
+    assert store.search(()) == source.search(())[::-1]
     store.put(ANA, "k", {"text": "Likes coffee."})
     assert store.copy_from(source) == 0
     assert store.get(ANA, "k").value == {"text": "Likes coffee."}
     assert seen == [(1, 3), (2, 3), (3, 3)]
+
+
+class TiedStore(InMemoryStore):
+    """Like Postgres with rows of one time, it orders them anew for each query."""
+
+    def search(self, namespace, *, limit, offset, **options):
+        items = super().search(namespace, limit=10**6, **options)
+        random.Random(offset + limit).shuffle(items)
+        return items[offset : offset + limit]
+
+
+def test_every_item_is_copied_from_a_store_whose_pages_are_not_stable(embedded):
+    source, store = TiedStore(), SlowaveStore(embedded, index={"fields": ["text"]})
+    source.batch([PutOp(ANA, str(n), {"n": n}) for n in range(1800)])
+    assert store.copy_from(source) == 1800
+
+
+def test_with_no_query_the_last_written_comes_first(store):
+    for namespace, key in [(ANA, "a"), (("memories", "bo"), "b"), (ANA, "c"), (ANA, "a")]:
+        store.put(namespace, key, {"n": 1})
+    assert keys(store.search(("memories",))) == ["a", "c", "b"]
+
+
+@pytest.mark.parametrize("line", ['{"id": 7, "path": "C:\\\\logs"}\n', "潮の記録です。\n"])
+def test_deepagents_can_offload_a_result_of_megabytes(memory, tmp_path, line):
+    store, result = SlowaveStore(memory, index={"fields": ["title"]}), line * 130_000
+
+    @tool
+    def dump() -> str:
+        """Gives the log."""
+        return result
+
+    backend = StoreBackend(namespace=lambda _: ("files",))
+    model = scripted(calls("dump"), "Done.")
+    agent = create_deep_agent(model, [dump], backend=backend, store=store)
+    assert agent.invoke(says("Get the log."))["messages"][-1].text == "Done."
+    with Slowave(tmp_path / "copy") as copy:
+        copy.import_(memory.export())
+        assert [one.value["content"] for one in SlowaveStore(copy).search(("files",))] == [result]

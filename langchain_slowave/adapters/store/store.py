@@ -2,11 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC
 from functools import partial
-from itertools import count, takewhile
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from langchain_core.runnables.config import run_in_executor
@@ -95,10 +95,10 @@ class SlowaveStore(BaseStore):
 
         An item that this store already has is left as it is, so a second call does no harm.
         """
-        namespaces, added = list(_all_pages(source.list_namespaces)), 0
+        namespaces, added = _whole(source.list_namespaces), 0
         ttl = (self.ttl_config or {}).get("default_ttl")
         for done, namespace in enumerate(namespaces, start=1):
-            items = _all_pages(partial(source.search, namespace, refresh_ttl=False))
+            items = _whole(partial(source.search, namespace, refresh_ttl=False))
             puts = [self._copy_of(item, ttl) for item in items if item.namespace == namespace]
             added += self._write(puts)
             if progress:
@@ -147,7 +147,7 @@ class SlowaveStore(BaseStore):
             self._select(tuple(op.namespace_prefix)), conditions=check_filter(op.filter)
         )
         query, reach = bounded(clean_text(op.query or ""), MAX_TEXT_CHARS), op.offset + op.limit
-        found = (selection.best(query, reach) if query else selection.first(reach))[op.offset :]
+        found = (selection.best(query, reach) if query else selection.newest(reach))[op.offset :]
         for scope in {one.scope for one in found} if op.refresh_ttl else ():
             refresh(self._workspace, scope, (one.memory for one in found if one.scope == scope))
         return [SearchItem(**_fields_of(one.memory), score=one.score) for one in found]
@@ -187,8 +187,12 @@ def _matches(namespace: Namespace, condition: MatchCondition) -> bool:
     return len(path) <= len(namespace) and all(wanted in ("*", label) for wanted, label in pairs)
 
 
-def _all_pages(read: Callable[..., list[T]]) -> Iterator[T]:
-    for offset in count(step=_COPY_PAGE):
-        yield from (page := read(limit=_COPY_PAGE, offset=offset))
-        if len(page) < _COPY_PAGE:
-            return
+def _whole(read: Callable[..., list[T]]) -> list[T]:
+    """In one answer, as a database may order rows that tie differently for each page."""
+    limit = _COPY_PAGE
+    while len(found := read(limit=limit, offset=0)) >= limit:
+        limit *= 4
+    # A remote store may give fewer than it was asked for.
+    while more := read(limit=limit, offset=len(found)):
+        found += more
+    return found

@@ -8,7 +8,8 @@ from typing import Any
 from langgraph.store.base import PutOp, get_text_at_path
 
 from ...core.errors import InvalidInputError
-from ...core.limits import MAX_ITEM_NAME_CHARS, MAX_TEXT_CHARS, MAX_VALUE_CHARS
+from ...core.limits import MAX_ITEM_NAME_CHARS, MAX_TEXT_CHARS
+from ...core.records import check_value_size
 from ...core.validation import clean_text
 from ...engine.items.writing import Put
 from ...text.values import value_text
@@ -43,10 +44,7 @@ def _exact_json(value: object) -> tuple[dict[str, Any], str]:
         raise InvalidInputError(f"value must hold only JSON values ({error})") from None
     # A lone surrogate becomes its JSON escape.
     text = text.encode(errors="backslashreplace").decode()
-    if len(text) > MAX_VALUE_CHARS:
-        raise InvalidInputError(
-            f"value is past the limit of {MAX_VALUE_CHARS:,} characters as JSON"
-        )
+    check_value_size(text)
     if (again := json.loads(text)) != dict(value):
         raise InvalidInputError(
             "value would not come back the same from JSON. Use lists for tuples, and text as keys."

@@ -49,10 +49,9 @@ class Selection:
                 held = [name for name, items in self._by_namespace(scope, state) if items]
             yield from held
 
-    def first(self, count: int) -> list[Found]:
-        """Namespace by namespace, each in the order in which its items were first put."""
-        listed = (pair for scope in self.scopes for pair in self._in_order(scope, count))
-        return [found for _, found in heapq.nsmallest(count, listed, key=lambda pair: pair[0])]
+    def newest(self, count: int) -> list[Found]:
+        listed = (found for scope in self.scopes for found in self._newest_in(scope, count))
+        return heapq.nlargest(count, listed, key=lambda found: _last_put(found.memory))
 
     def best(self, query: str, count: int) -> list[Found]:
         """Every item has a place, however little it fits. Those not indexed come last."""
@@ -84,16 +83,10 @@ class Selection:
             )
             return [*found.values(), *islice(rest, count - len(found))]
 
-    def _in_order(self, scope: str, count: int) -> list[tuple[Any, Found]]:
+    def _newest_in(self, scope: str, count: int) -> list[Found]:
         with self.workspace.state(scope) as state:
-            listed: list[tuple[Any, Found]] = []
-            for namespace, ids in self._by_namespace(scope, state):
-                items = [state.memories[one] for one in ids]
-                began = min(map(_first_put, items), default=None)
-                items = state.passing(self.conditions, items) if self.conditions else items
-                for one in heapq.nsmallest(count, items, key=_first_put):
-                    listed.append(((began, namespace, _first_put(one)), Found(scope, one)))
-            return listed
+            items = map(state.memories.__getitem__, self._ids(scope, state))
+            return [Found(scope, one) for one in heapq.nlargest(count, items, key=_last_put)]
 
     def _ids(self, scope: str, state: ScopeState) -> Iterator[str]:
         ids = chain.from_iterable(ids for _, ids in self._by_namespace(scope, state))
@@ -110,5 +103,5 @@ class Selection:
                 yield namespace, list(ids.values()) if live is None else live
 
 
-def _first_put(memory: Memory) -> tuple[datetime, str | None]:
-    return memory.item.first_put_at if memory.item else memory.created_at, memory.key
+def _last_put(memory: Memory) -> tuple[datetime, str]:
+    return memory.created_at, memory.id

@@ -21,7 +21,8 @@ DATABASE = "chroma.sqlite3"
 COLLECTION_PREFIX = "slowave-"
 
 _MIGRATIONS = {"embeddings_queue": 2, "metadb": 6, "sysdb": 10}
-_TOPIC = "persistent://*/*/????????-????-????-????-????????????"
+_UUID = "????????-????-????-????-????????????"
+_TOPIC = f"persistent://*/*/{_UUID}"
 _OURS = (
     f"(collections.name GLOB '{COLLECTION_PREFIX}*-g[0-9]*'"
     f" OR collections.name IN ('{COLLECTION_PREFIX}store', '{COLLECTION_PREFIX}sessions'))"
@@ -92,6 +93,12 @@ def scrub(folder: Path, timeout: float, still_working: Callable[[], None]) -> It
     yield
     with connect(folder) as database:
         ours = [Index(folder / name) for (name,) in database.execute(f"{_INDEXES} AND {_OURS}")]
+        in_use = {name for (name,) in database.execute("SELECT id FROM segments")}
+    # A server leaves the index of a collection that it deletes.
+    for header in folder.glob(f"{_UUID}/header.bin"):
+        if header.parent.name not in in_use:
+            Index(header.parent).mark_dropped()
+    remove_dropped_indexes(folder)
     for index in ours:
         index.clear_slack()
     if not all(index.is_known for index in ours):

@@ -4,6 +4,8 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -14,6 +16,7 @@ import httpx
 from chromadb.api import ClientAPI
 from chromadb.errors import ChromaError
 
+from ...core.background import in_background
 from ...core.errors import ForbiddenError, IncompatibleStoreError, UnavailableError
 from .backend import Backend, T
 from .errors import CollectionGone, translated_errors
@@ -21,6 +24,7 @@ from .errors import CollectionGone, translated_errors
 _MOST_CALLS_PER_COLLECTION = 8
 """Chroma Cloud allows 10."""
 _FIRST_BACKOFF_SECONDS, _MOST_BACKOFF_SECONDS = 0.1, 2.0
+_PATIENCE_SECONDS, _PROBE_SECONDS, _MOST_PROBES = 0.25, 3.0, 32
 _DENIED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _REFUSED = (
     HTTPStatus.BAD_REQUEST,
@@ -50,9 +54,14 @@ class Server(Backend):
         self._timeout = timeout
         self._slots: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._slots_lock = threading.Lock()
+        self._is_silent = False
+        """Whether a request has gone unanswered, and none has been answered since."""
+        self._probes = threading.Semaphore(_MOST_PROBES)
         _watch_requests(client)
 
     def call(self, action: Callable[[ClientAPI], T], *, name: str = "", writes: bool = False) -> T:
+        if self._is_silent:
+            self._require_sign_of_life()
         deadline = time.monotonic() + self._timeout
         with self._slots_lock:
             slots = self._slots.setdefault(name, threading.Semaphore(_MOST_CALLS_PER_COLLECTION))
@@ -73,6 +82,21 @@ class Server(Backend):
                 "Restore it, or create it again to begin with no memories."
             ) from None
 
+    def _require_sign_of_life(self) -> None:
+        """Only the first caller waits out a hung server. A slow answer still ends the outage."""
+
+        def probe() -> None:
+            _current_call.set(call := _Call(min(self._timeout, _PROBE_SECONDS)))
+            with suppress(Exception):
+                self._client.count_collections()
+            self._is_silent &= call.status is None
+            self._probes.release()
+
+        if self._probes.acquire(blocking=False):
+            wait([in_background(probe)], _PATIENCE_SECONDS)
+        if self._is_silent:
+            raise self._no_answer()
+
     def _with_backoff(self, action: Callable[[ClientAPI], T], deadline: float) -> T:
         pause = _FIRST_BACKOFF_SECONDS
         while True:
@@ -81,6 +105,7 @@ class Server(Backend):
             try:
                 return action(self._client)
             except httpx.TimeoutException:
+                self._is_silent = True
                 raise self._no_answer() from None
             except Exception as error:
                 status = call.status or (error.code() if isinstance(error, ChromaError) else None)
