@@ -107,6 +107,13 @@ def block(session: nox.Session) -> None:
 
 
 @nox.session
+def thread_cost(session: nox.Session) -> None:
+    """What a cached thread costs with memory and without: `nox -s thread_cost -- DATA_FOLDER`."""
+    install(session, "test", "benchmarks")
+    session.run("python", "-m", "benchmarks.thread_cost", *session.posargs, env=QUIET)
+
+
+@nox.session
 def store(session: nox.Session) -> None:
     """`SlowaveStore` beside LangGraph's stores: `nox -s store -- DATA_FOLDER`."""
     install(session, "benchmarks")

@@ -1,12 +1,13 @@
 """What the model reads on a real turn, beside vector search at the same size.
 
-python -m benchmarks.block DATA_DIR [--embeddings MODEL] [--people FILE]
+python -m benchmarks.block DATA_DIR [SET ...] [--embeddings MODEL]
 """
 
 import argparse
 import json
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langchain_slowave import OnnxEmbeddings, Slowave, SlowaveCommitNode, SlowaveNode
 
 from .peers import PlainEmbeddings
-from .people import SETS, Figures, load_people, moment, score, turns_of, with_other_chats
+from .people import load_sets, moment, score, turns_of
 
 SIZES = (3000, 1500)
 
@@ -48,10 +49,8 @@ def our_blocks(memory: Slowave, person: dict, scope: str, size: int) -> Iterator
             yield state["memory"]["prompt"]
 
 
-def vector_blocks(
-    embeddings: Embeddings, person: dict, roles: tuple[str, ...], size: int
-) -> Iterator[str]:
-    """The nearest messages that fit, each whole and with its date."""
+def vector_blocks(embeddings: Embeddings, person: dict, roles: tuple[str, ...]) -> list[list[str]]:
+    """For each size and request, the nearest messages that fit, each whole and with its date."""
     messages = [
         (conversation["at"][:10], message)
         for conversation in person["conversations"]
@@ -59,53 +58,49 @@ def vector_blocks(
         if message["role"] in roles
     ]
     vectors = np.array(embeddings.embed_documents([message["content"] for _, message in messages]))
-    for request in person["requests"]:
+    lines = [f"[{day}] {json.dumps(m['content'], ensure_ascii=False)}\n" for day, m in messages]
+    cues = (embeddings.embed_query(request["text"]) for request in person["requests"])
+    orders = [np.argsort(-vectors @ cue) for cue in cues]
+
+    def filled(order: np.ndarray, size: int) -> str:
         block = ""
-        for nearest in np.argsort(-vectors @ embeddings.embed_query(request["text"])):
-            day, message = messages[nearest]
-            line = f"[{day}] {json.dumps(message['content'], ensure_ascii=False)}\n"
-            block += line if len(block) + len(line) <= size else ""
-        yield block
+        for nearest in order:
+            block += lines[nearest] if len(block) + len(lines[nearest]) <= size else ""
+        return block
+
+    return [[filled(order, size) for order in orders] for size in SIZES]
 
 
-def measure(people: list[dict], encoder: OnnxEmbeddings) -> Iterator[tuple[str, Figures]]:
-    requests = [request for person in people for request in person["requests"]]
+def measure(people: list[dict], encoder: OnnxEmbeddings) -> Iterator[tuple[str, list[str]]]:
     scoped = [(person, f"person:{number}") for number, person in enumerate(people)]
     with tempfile.TemporaryDirectory() as folder, Slowave(folder, embeddings=encoder) as memory:
+        memory.warm_up(multilingual=True)
         for pair in scoped:
             replay(memory, *pair)
         for size in SIZES:
             blocks = [block for pair in scoped for block in our_blocks(memory, *pair, size)]
-            yield f"langchain-slowave, {size:,}", score(requests, blocks)
+            yield f"langchain-slowave, {size:,}", blocks
     plain = PlainEmbeddings(encoder)
     for name, roles in (("all messages", ("user", "assistant")), ("the user's", ("user",))):
-        for size in SIZES:
-            blocks = [one for person in people for one in vector_blocks(plain, person, roles, size)]
-            yield f"Vector search of {name}, {size:,}", score(requests, blocks)
-
-
-def load_sets(folder: Path) -> dict[str, list[dict]]:
-    sets = {name: load_people(folder / file) for name, file in SETS.items()}
-    crowded = list(map(with_other_chats, sets["Invented"], sets["LongMemEval"]))
-    return sets | {"Invented, among other chats": crowded}
+        by_size = zip(*(vector_blocks(plain, person, roles) for person in people), strict=True)
+        for size, blocks in zip(SIZES, by_size, strict=True):
+            yield f"Vector search of {name}, {size:,}", list(chain(*blocks))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of evaluation sets")
-    parser.add_argument("--embeddings", help="another ONNX model's hub id or folder")
-    parser.add_argument("--people", type=Path, help="measure this one file instead")
+    parser.add_argument("sets", nargs="*", help="the default is all")
+    parser.add_argument("--embeddings", help="multilingual, or an ONNX model's hub id or folder")
     options = parser.parse_args()
-    encoder = OnnxEmbeddings(*filter(None, [options.embeddings]))
-    only = options.people and {options.people.stem: load_people(options.people)}
-    print("| Set | Block | Found | Outdated alone | Size | With no needs |\n" + "|---" * 6 + "|")
-    for name, people in (only or load_sets(options.data)).items():
-        for row, figures in measure(people, encoder):
-            cells = (
-                "" if value is None else f"{value:,.0f}" if value > 1 else f"{value:.3f}"
-                for value in vars(figures).values()
-            )
-            print(f"| {name} | {row} |", " | ".join(cells), "|", flush=True)
+    encoder, sets = OnnxEmbeddings(*filter(None, [options.embeddings])), load_sets(options.data)
+    for name in options.sets or sets:
+        for number, (row, blocks) in enumerate(measure(sets[name], encoder)):
+            figures = score(sets[name], blocks)
+            if not number:
+                print(f"\n| {name} |", " | ".join(figures), "|\n|---" + "|---" * len(figures) + "|")
+            cells = (f"{value:,.0f}" if value > 1 else f"{value:.3f}" for value in figures.values())
+            print(f"| {row} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
@@ -19,18 +18,16 @@ UNWANTED = ("private", "lapsed", "one_off", "not_theirs")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[bfnrt\\])")
 
 
-@dataclass(frozen=True)
-class Figures:
-    found: float
-    """The mean share of a request's needs that its block holds."""
-    outdated_alone: float | None
-    """Of the facts that have changed, the share for which only the old one is shown."""
-    size: float
-    size_with_no_needs: float | None
-
-
 def load_people(path: Path) -> list[dict]:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def load_sets(folder: Path) -> dict[str, list[dict]]:
+    labelled = load_people(folder / LABELLED)
+    english = [person for person in labelled if person["language"].lower().startswith("en")]
+    sets = {"English": english, "Other": [person for person in labelled if person not in english]}
+    sets |= {name: load_people(folder / file) for name, file in SETS.items()}
+    return sets | {"Crowded": list(map(with_other_chats, sets["Invented"], sets["LongMemEval"]))}
 
 
 def moment(text: str) -> datetime:
@@ -63,7 +60,13 @@ def holds(block: str, sentences: list[str]) -> bool:
     return any(_plain(sentence) in text for sentence in sentences)
 
 
-def score(requests: list[dict], blocks: list[str]) -> Figures:
+def score(people: list[dict], blocks: list[str]) -> dict[str, float]:
+    return (_score_labelled if "unwanted" in people[0] else _score_needs)(people, blocks)
+
+
+def _score_needs(people: list[dict], blocks: list[str]) -> dict[str, float]:
+    """The mean share of a request's needs that are shown, and of changes shown only as they were."""
+    requests = [request for person in people for request in person["requests"]]
     pairs = list(zip(requests, blocks, strict=True))
     needing = [(request["needs"], block) for request, block in pairs if request["needs"]]
     outdated = [
@@ -72,16 +75,12 @@ def score(requests: list[dict], blocks: list[str]) -> Figures:
         for need in needs
         if need["outdated"]
     ]
-    idle = [len(block) for request, block in pairs if not request["needs"]]
-    return Figures(
-        fmean(fmean(holds(block, need["said"]) for need in needs) for needs, block in needing),
-        fmean(outdated) if outdated else None,
-        fmean(len(block) for _, block in needing),
-        fmean(idle) if idle else None,
-    )
+    found = fmean(fmean(holds(block, need["said"]) for need in needs) for needs, block in needing)
+    figures = {"found": found} | ({"outdated alone": fmean(outdated)} if outdated else {})
+    return figures | {"size": fmean(map(len, blocks))}
 
 
-def score_labelled(people: list[dict], blocks: list[str]) -> dict[str, float]:
+def _score_labelled(people: list[dict], blocks: list[str]) -> dict[str, float]:
     """The share of needs that are shown, and of unwanted sentences that are."""
     shown = defaultdict(list)
     requests = [(person, request) for person in people for request in person["requests"]]

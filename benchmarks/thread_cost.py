@@ -7,8 +7,8 @@ import argparse
 import tempfile
 from itertools import cycle, islice, product
 from pathlib import Path
-from statistics import fmean
 
+import numpy as np
 import time_machine
 from deepagents import create_deep_agent
 from langchain.agents import create_agent
@@ -22,7 +22,7 @@ from tests.adapters.providers import Claude
 from .block import replay
 from .people import SETS, load_people, moment
 
-TURNS, TOOL_RESULT_CHARS = 15, 20_000
+TURNS, TOOL_RESULT_CHARS, OUTPUT_PRICE = 15, 20_000, 5
 SYSTEM_PROMPT = "You are a careful assistant. " * 140
 REPLY = "Here is a considered answer to what you asked. " * 32
 
@@ -38,14 +38,15 @@ def with_caching(model, tools, *, middleware, **options):
     return create_agent(model, tools, middleware=[*middleware, caching], **options)
 
 
-def cost(build, middleware: list, person: dict, uses_tool: bool) -> float:
+def cost(build, middleware: list, person: dict, uses_tool: bool) -> np.ndarray:
+    """For input alone, and for the whole bill."""
     with Claude() as claude, time_machine.travel(moment(person["asked_at"])):
         options = {"system_prompt": SYSTEM_PROMPT, "checkpointer": InMemorySaver()}
         agent = build(claude.model(), [look_up], middleware=middleware, **options)
         for request in islice(cycle(person["requests"]), TURNS):
             claude.steps = [*[("look_up", {"topic": "it"})] * uses_tool, REPLY]
             agent.invoke({"messages": [request["text"]]}, {"configurable": {"thread_id": "t"}})
-        return claude.cost
+        return claude.cost + np.array([0, OUTPUT_PRICE * claude.output_tokens])
 
 
 def main() -> None:
@@ -53,7 +54,8 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of evaluation sets")
     people = load_people(parser.parse_args().data / SETS["Invented"])
     builds = {"The caching middleware": with_caching, "deepagents": create_deep_agent}
-    print("| Agent | Tool results | With the memory tools | Without them |\n" + "|---" * 4 + "|")
+    print("| Agent | Tool results | Input | Whole bill | The same with no memory tools | |")
+    print("|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as folder, Slowave(folder) as memory:
         for person in people:
             replay(memory, person, f"person:{person['name']}")
@@ -64,7 +66,7 @@ def main() -> None:
                 ours = SlowaveMiddleware(memory, scope=scope, record=False, **options)
                 with_memory, without = (cost(build, one, person, uses_tool) for one in ([ours], []))
                 ratios.append(with_memory / without)
-            cells = (f"{fmean(ratios[start::2]):.2f}" for start in (0, 1))
+            cells = (f"{one:.2f}" for start in (0, 1) for one in np.mean(ratios[start::2], axis=0))
             print(f"| {name} | {'large' if uses_tool else 'none'} |", " | ".join(cells), "|")
 
 

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from langchain_slowave import Slowave
+from langchain_slowave.encoding.bases import MULTILINGUAL
+from langchain_slowave.encoding.files import find_model
 from tests.servers import ChromaServer, open_at
 
 os.environ["ANONYMIZED_TELEMETRY"] = "False"
@@ -22,6 +24,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _database_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def multilingual_base():
+    """Otherwise the first test with another language would race its download."""
+    find_model(MULTILINGUAL.model, None)
 
 
 @pytest.fixture(scope="session")

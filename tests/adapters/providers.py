@@ -44,7 +44,7 @@ class Claude(Provider):
 
     def __init__(self):
         super().__init__()
-        self.cost = 0
+        self.cost = self.output_tokens = 0
         self._cached = set()
 
     def model(self, **options):
@@ -75,6 +75,7 @@ class Claude(Provider):
         said = {"type": "text", "text": step}
         if not isinstance(step, str):
             said = {"type": "tool_use", "id": uuid4().hex, "name": step[0], "input": step[1]}
+        self.output_tokens += len(_billed(said)) / CHARS_PER_TOKEN
         return {
             "id": f"msg_{uuid4().hex}",
             "type": "message",

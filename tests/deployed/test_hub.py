@@ -81,3 +81,49 @@ def test_a_model_with_external_weights_loads(tmp_path, files):
 def test_a_home_that_cannot_be_written_is_named(tmp_path, files):
     (tmp_path / "home").write_text("A file refuses new folders even to the superuser.")
     assert "HF_HOME" in fetch(ENGLISH.model, tmp_path / "home", files)[0]
+
+
+CHAT = """
+from langchain_slowave import Slowave
+from tests.engine.chat import block, record
+with Slowave({store!r}) as memory:
+    if {said!r}:
+        record(memory, *{said!r})
+    print(*(block(memory, request) for request in {requests!r}), sep="\\0")
+"""
+GERMAN = ["Ich nehme seit Jahren Antidepressiva.", "Meine Tochter spielt sehr gern Geige."]
+
+
+def chat(store, said, requests, **environment):
+    code = CHAT.format(store=str(store), said=said, requests=requests)
+    return run_python(code, **environment).split("\0")
+
+
+@pytest.fixture
+def english_only(tmp_path):
+    """A cache that holds the default model and no other."""
+    repository = find_model(ENGLISH.model, None)[1].parents[2]
+    (tmp_path / "hub").mkdir()
+    (tmp_path / "hub" / repository.name).symlink_to(repository)
+    return {"HF_HUB_CACHE": str(tmp_path / "hub"), "NO_PROXY": HOST}
+
+
+def test_english_never_asks_for_the_multilingual_model(tmp_path, english_only):
+    said = ["I'm vegan.", "Danke!", "My café in São Paulo is called Pão de Açúcar.", "x = f(y_1)"]
+    with Front(lambda *_: (404, {}, b"")) as hub:
+        endpoint = {"HF_ENDPOINT": f"http://{HOST}:{hub.port}"}
+        (shown,) = chat(tmp_path / "store", said, ["Plan dinner"], **english_only, **endpoint)
+    assert ("I'm vegan." in shown, hub.paths) == (True, [])
+
+
+@pytest.mark.parametrize("answer", [None, (503, {}, b"")], ids=["silent", "failing"])
+def test_with_the_hub_out_of_reach_words_are_kept_shown_if_they_match_and_read_later(
+    tmp_path, english_only, answer
+):
+    store, requests = tmp_path / "store", ["What is 18% of 64,500?", "Wer spielt Geige?"]
+    with Front(lambda *_: answer) as hub:
+        endpoint = {"HF_ENDPOINT": f"http://{HOST}:{hub.port}"}
+        unrelated, related = chat(store, GERMAN, requests, **english_only, **endpoint)
+    assert (unrelated.strip(), GERMAN[1] in related) == ("", True)
+    (later,) = chat(store, [], requests[:1])
+    assert [text in later for text in GERMAN] == [False, True]
