@@ -65,7 +65,7 @@ def score(people: list[dict], blocks: list[str]) -> dict[str, float]:
 
 
 def _score_needs(people: list[dict], blocks: list[str]) -> dict[str, float]:
-    """The mean share of a request's needs that are shown, and of changes shown only as they were."""
+    """The mean share of a request's needs that are shown, and of old facts shown alone."""
     requests = [request for person in people for request in person["requests"]]
     pairs = list(zip(requests, blocks, strict=True))
     needing = [(request["needs"], block) for request, block in pairs if request["needs"]]

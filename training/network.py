@@ -11,6 +11,8 @@ from langchain_slowave.reading.tags import OUTPUTS
 from .graphs import HEADS, LOCAL_REACH, WIDTH, is_global, layers_of, rope_theta
 
 RANK, DROPOUT = 16, 0.1
+PRECISION = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+"""Where the processor lacks bfloat16, it is many times slower than full precision."""
 LINEARS = ("qkv", "out", "up", "down")
 
 
@@ -22,7 +24,7 @@ class Network(nn.Module):
         self.adapters = nn.ParameterDict()
         for name in (name for name in self.frozen if name.endswith(LINEARS)):
             rows, columns = self.frozen[name].shape
-            self.frozen[name] = self.frozen[name].bfloat16().contiguous()
+            self.frozen[name] = self.frozen[name].to(PRECISION).contiguous()
             key = name.replace(".", "_")
             self.adapters[f"{key}_a"] = nn.Parameter(torch.randn(rows, RANK) / (3 * rows) ** 0.5)
             self.adapters[f"{key}_b"] = nn.Parameter(torch.zeros(RANK, columns))
@@ -31,7 +33,7 @@ class Network(nn.Module):
     def forward(self, ids: np.ndarray, is_real: torch.Tensor) -> torch.Tensor:
         states, mask = torch.from_numpy(self.weights.words(ids)), is_real[:, None, None]
         run = self._bert if "places" in self.frozen else self._modern_bert
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", enabled=PRECISION is torch.bfloat16):
             states = run(states, mask)
         return self.head(self._drop(states.float()))
 
@@ -67,11 +69,13 @@ class Network(nn.Module):
         return self._drop(self._linear(f"{n}.out", mixed.transpose(1, 2).flatten(2)))
 
     def _linear(self, name: str, states: torch.Tensor) -> torch.Tensor:
-        key, states = name.replace(".", "_"), states.bfloat16()
+        key, states = name.replace(".", "_"), states.to(PRECISION)
         adapted = states @ self.adapters[f"{key}_a"] @ self.adapters[f"{key}_b"]
         result = states @ self.frozen[name] + adapted
         return (
-            result + self.frozen[f"{name}.bias"].bfloat16() if "places" in self.frozen else result
+            result + self.frozen[f"{name}.bias"].to(PRECISION)
+            if "places" in self.frozen
+            else result
         )
 
     def _norm(self, name: str, states: torch.Tensor) -> torch.Tensor:
