@@ -122,6 +122,13 @@ def store(session: nox.Session) -> None:
 
 
 @nox.session
+def train(session: nox.Session) -> None:
+    """Refit the readers and all else in `langchain_slowave/fitted`."""
+    install(session, "training")
+    session.run("python", "-m", "training", *session.posargs)
+
+
+@nox.session
 def soak(session: nox.Session) -> None:
     """Kills and a restore on a folder and on a server, then 2,000 scopes with few file handles."""
     install(session, "benchmarks")
