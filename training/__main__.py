@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from langchain_slowave import OnnxEmbeddings
 from langchain_slowave.encoding.bases import BASES, ENGLISH, FITTED, BaseWeights
 from langchain_slowave.encoding.files import find_model
 from langchain_slowave.encoding.tokenizer import Tokenizer
@@ -28,8 +27,7 @@ def main() -> None:
         stem.with_suffix(".json").write_text(json.dumps(layout, separators=(",", ":")) + "\n")
         weights = BaseWeights(base, path)
         stem.with_suffix(".onnx").write_bytes(build_graph(weights).SerializeToString())
-        encoder = OnnxEmbeddings() if base is ENGLISH else OnnxEmbeddings(base.name)
-        np.savez(f"{stem}-needs", **fit_needs(encoder))
+        np.savez(f"{stem}-needs", **fit_needs(base))
         np.savez(stem, **fit_reader(base, weights, Tokenizer(tokenizer)))
 
 

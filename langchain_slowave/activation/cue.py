@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..encoding import Encoded, Encoder, Vectors, unit
+from ..encoding.bases import MULTILINGUAL
 from ..reading.readers import Readers
 from ..reading.tags import Tag
 from ..reading.tracer import sign_bits
@@ -47,6 +48,11 @@ _DIGIT = re.compile(r"\d")
 _POINTERS = stems_of(english.POINTERS)
 
 
+class Request(NamedTuple):
+    tags: Set[Tag]
+    is_foreign: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Cue:
     """Arrays hold a row for each distinct word."""
@@ -63,11 +69,11 @@ class Cue:
     is_personal: bool
     """Whether it speaks of the asker's own affairs, of which the scope is likely to know."""
     in_first_person: bool
-    read: Callable[[], Set[Tag]]
-    """Gives the tags of its sentences. Many scopes have no use for them."""
+    read: Callable[[], Request]
+    """A working set often has no use for the reader."""
 
     def has(self, tag: Tag) -> bool:
-        return tag in self.read()
+        return tag in self.read().tags
 
     @property
     def signature(self) -> bytes:
@@ -132,7 +138,7 @@ def make_cue(
         periods,
         is_personal=bool(english.PERSONAL.search(spoken)),
         in_first_person=bool(english.FIRST_PERSON.search(spoken)),
-        read=cache(partial(_tags_of, readers, spoken)),
+        read=cache(partial(_read, readers, spoken)),
     )
 
 
@@ -202,10 +208,12 @@ def _is_thin(task: str, parts: list[_Part]) -> bool:
     )
 
 
-def _tags_of(readers: Readers, text: str) -> set[Tag]:
-    spans = [sentence[:2] for sentence in read_sentences(text)]
-    parts = readers.read(text, spans).parts if spans else []
-    return {Tag(int(part.tags.argmax())) for part in parts}
+def _read(readers: Readers, text: str) -> Request:
+    if not (spans := [sentence[:2] for sentence in read_sentences(text)]):
+        return Request(set(), False)
+    read = readers.read(text, spans)
+    tags = {Tag(int(part.tags.argmax())) for part in read.parts}
+    return Request(tags, bool(tags) and read.base is MULTILINGUAL)
 
 
 def _values(value: object) -> Iterator[str]:

@@ -14,19 +14,20 @@ from .feedback import FeedbackTable
 
 
 class Gist(NamedTuple):
-    """A cue as one embedder sees it."""
+    """What a request is about, scaled so that a statement's product with it is like a cosine."""
 
     vectors: Vectors
-    need: Vectors | None
+    need: Vectors | float = 0.0
     """What such a request tends to need, where that has been fitted for the embedder."""
-    cosine_offset: float
-    """How much more alike it finds unrelated texts than the default embedder does."""
+    by_chance: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     cue: Cue
-    gist: Gist
+    cosine_offset: float
+    """How much more alike the embedder finds unrelated texts than the default one does."""
+    gist: Callable[[], Gist]
     foreign_gist: Callable[[], Gist | None]
     """For the statements that the default embedder cannot read."""
     limit: int

@@ -95,7 +95,7 @@ def _floor(query: Query, size: int) -> float:
 
 def evidence_of(match: Match, fitted: FittedCue, query: Query) -> Array:
     """How well a row fits the cue, in terms that do not depend on the other rows."""
-    offset = query.gist.cosine_offset
+    offset = query.cosine_offset
     cosine = (match.cosine - offset) / (1 - offset)
     closest_word = match.similarity[:, :-1].max(axis=1, initial=0)
     if not fitted.signs.size:

@@ -10,7 +10,9 @@ import numpy as np
 
 from ..core.records import Memory, Procedure
 from ..index.kinds import Kind
+from ..index.word_index import is_from_assistant
 from ..reading.names import PHRASE, SUBJECT
+from ..reading.tags import Tag
 from .feedback import signature_keys
 from .query import Hit, Query
 from .scoring import Scored, ScoredScopes
@@ -67,7 +69,7 @@ def select(scored: ScoredScopes, query: Query) -> list[Pick]:
     cue = signature_keys(query.cue.signature)
     # Feedback can move an entry far, so it needs a deeper look.
     wanted = (2 if query.feedback else 1) * query.limit + _SPARE
-    shown = list(islice(picks(scored, query, relevant=True), wanted))
+    shown = list(islice(_with_one_reply(picks(scored, query, relevant=True), query), wanted))
     for pick in shown:
         if query.feedback and (effect := query.feedback.effect(pick.entry.id, cue, query.weights)):
             pick.adjust("feedback", effect * abs(pick.score))
@@ -103,6 +105,19 @@ def picks(scored: ScoredScopes, query: Query, *, relevant: bool) -> Iterator[Pic
             terms = scope.index.terms_at(row)
             words = {key for key, flags in terms if not flags & (SUBJECT | PHRASE)}
             yield Pick(scope, place, entry, -negated_score, row, words)
+
+
+def _with_one_reply(ordered: Iterator[Pick], query: Query) -> Iterator[Pick]:
+    """An assistant repeats what it was shown. Its other replies are found by their words."""
+    has_one = False
+    for pick in ordered:
+        if is_from_assistant(pick.entry):
+            if has_one:
+                continue
+            has_one = True
+            if not query.cue.has(Tag.RECALLS):
+                pick.adjust("reply", (query.weights.replies - 1) * abs(pick.score))
+        yield pick
 
 
 def _restates(message: Pick, cue: frozenset[int]) -> bool:

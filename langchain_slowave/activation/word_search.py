@@ -28,7 +28,7 @@ _ASKED = 0.15
 """The share of the bar that is left where the cue asks for a reply."""
 _LEAST_RARE_WORDS = 2
 """A cue with less in it than this is held whole by too many passages to count in full."""
-_MOST_PASSAGES = 5
+MOST_REPLIES = 5
 """They leave a block some room for the user's own words."""
 
 
@@ -65,14 +65,14 @@ def _search(origin: int, index: ScopeIndex, query: Query, scored: Scored | None)
     if is_asked and not scores.any():  # "What did you say?" means the latest reply.
         scores = 1.0 * (owners == owners[is_open].max(initial=-1))
 
-    scores *= is_open & (scores >= query.weights.reply_bar * (_ASKED if is_asked else 1))
+    scores *= is_open & rows["has_words"] & (scores >= query.weights.reply_bar * (_ASKED if is_asked else 1))
     if not is_asked and scores.any():
         stands_out = held > _held_by_user(index, cue.keys, shares)
         scores *= np.where(rows["is_reply"], query.weights.replies * stands_out, 1)
     (kept,) = (scores > _NEAR_BEST * scores.max()).nonzero()
     kept = kept[np.lexsort((-scores[kept], owners[kept]))]
     scores[kept] *= _FURTHER ** (np.arange(len(kept)) - owners[kept].searchsorted(owners[kept]))
-    for row in kept[np.lexsort((kept, -owners[kept], -scores[kept]))][:_MOST_PASSAGES].tolist():
+    for row in kept[np.lexsort((kept, -owners[kept], -scores[kept]))][:MOST_REPLIES].tolist():
         passage = Placed((int(rows["start"][row]), int(rows["end"][row])))
         own = tuple(cue.words[at] for at in places[holders == row])
         yield Hit(words.entry_at(row), origin, float(scores[row]), "direct", passage, None, own)

@@ -22,6 +22,7 @@ from ..activation.query import Gist, Query
 from ..activation.ranking import Ranking
 from ..activation.scoring import Scored, ScoredScopes
 from ..activation.updates import later_statements
+from ..activation.word_search import MOST_REPLIES
 from ..core.arrays import Array, compare, largest, quantize, weighted
 from ..core.records import USUAL_IMPORTANCE, Memory
 from ..index.kinds import Kind
@@ -110,7 +111,9 @@ def _statements(scope: Scored, ranking: Ranking, most: int) -> Iterator[Valued]:
     is_shown = (chance >= LEAST_CHANCE) & _is_open(scope, query, chosen)
     (kept,) = is_shown.nonzero()
     kept = np.delete(kept, older_copies(index, *(table[c][chosen[kept]] for c in _COPY_COLUMNS)))
-    kept = kept[np.lexsort((-chosen[kept], -values[kept]))][:most]
+    kept = kept[np.lexsort((-chosen[kept], -values[kept]))]
+    is_outcome = table["kinds"][chosen[kept], Kind.OUTCOME] > 0
+    kept = kept[~is_outcome | (is_outcome.cumsum() <= MOST_REPLIES)][:most]
     stands = standing_chance(index, chosen[kept], query.now) >= LEAST_CHANCE
     owners = index.rows["owner"][table["row"][chosen[kept]]]
     columns = (one.tolist() for one in (owners, values[kept], is_relevant[kept], stands, kept))
@@ -126,18 +129,16 @@ _COPY_COLUMNS = "row", "copy_key"
 
 def _closeness(index: ScopeIndex, query: Query) -> Array:
     """For every statement, how much nearer than most it is to the request and what that needs."""
-    closeness = _nearness(index.statements, query.gist, query.weights.need)
+    closeness = _nearness(index.statements, query.gist(), query.weights.need)
     if len(index.gists) and (gist := query.foreign_gist()):
         closeness[index.gists["statement"]] = _nearness(index.gists, gist, query.weights.need)
     return closeness
 
 
 def _nearness(table: Table, gist: Gist, need: float) -> Array:
-    wanted = gist.vectors if gist.need is None else gist.vectors + need * gist.need
-    vectors, scales = quantize(wanted)
+    vectors, scales = quantize(gist.vectors + need * gist.need)
     cosines = (compare(vectors, table["vector"], "dot") * scales[:, None]).max(axis=0)
-    by_chance = gist.cosine_offset * (1 if gist.need is None else 1 + need)
-    cosines = (cosines * table["scale"] - by_chance) / (1 - gist.cosine_offset)
+    cosines = cosines * table["scale"] - gist.by_chance
     nearness: Array = cosines - cosines.sum() / (len(cosines) + PRIOR_ROWS)
     return nearness
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..activation.cue import Cue
 from ..activation.needs import Needs
 from ..activation.query import Gist
 from ..core.errors import IncompatibleStoreError
@@ -87,13 +88,24 @@ class Embedder:
         second = self._second.encoder if sources and self._second else None
         return make_traces(self.encoder, second, self.readers, sources)
 
-    def gist(self, vectors: Vectors) -> Gist:
-        return Gist(vectors, self._needs(vectors[-1]) if self._needs else None, self.cosine_offset)
+    def gist(self, cue: Cue, text: str) -> Gist:
+        if (second := self._second) and cue.read().is_foreign and second._needs:
+            return self._gist(second._needs.in_english(second._vector(text))[None])
+        return self._gist(cue.pooled)
 
     def foreign_gist(self, text: str) -> Gist | None:
-        if self._second is None or self.readers.reader(MULTILINGUAL) is None:
+        if (second := self._second) is None or self.readers.reader(MULTILINGUAL) is None:
             return None
-        return self._second.gist(self._second.encoder.pooled_vector(text[:PASSAGE_CHARS])[None])
+        return second._gist(second._vector(text)[None])
+
+    def _vector(self, text: str) -> Vectors:
+        return self.encoder.pooled_vector(text[:PASSAGE_CHARS])
+
+    def _gist(self, vectors: Vectors) -> Gist:
+        scale = 1 / (1 - self.cosine_offset)
+        if (needs := self._needs) is None:
+            return Gist(scale * vectors, by_chance=scale * self.cosine_offset)
+        return Gist(scale * needs.about(vectors), scale * needs.need(vectors[-1]))
 
     @cached_property
     def _second(self) -> "Embedder | None":

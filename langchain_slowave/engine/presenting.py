@@ -105,8 +105,7 @@ def opening_offer(held: Held) -> Offer:
 def _dates(memory: Memory, part: Placed) -> Iterator[Dated]:
     """What its relative dates meant, other than the very day on which it was said."""
     (start, end), said = part.span, memory.when.date()
-    is_habit = part.tag in (Tag.LASTING, Tag.CHANGED)
-    for first, last, _, words in find_periods(memory.content[start:end], said, is_habit=is_habit):
+    for first, last, _, words in find_periods(memory.content[start:end], said):
         if words and not first == last == said.toordinal():
             quote = Quote.of(memory, [(start + words[0], start + words[1])])
             yield Dated(quote, date.fromordinal(first), date.fromordinal(last))

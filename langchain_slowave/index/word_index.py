@@ -34,6 +34,7 @@ class WordIndex(EntryRows):
             rows_each,
             start=passages["start"],
             end=passages["end"],
+            has_words=passages["terms"] > 0,
             is_reply=np.array([is_from_assistant(entry) for entry in kept]).repeat(rows_each),
         )
 

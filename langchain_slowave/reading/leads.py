@@ -25,6 +25,8 @@ def with_leads(
         leads = [*sentence.leads, *_asides(text, tagged, at)]
         if not leads and at and languages.REFERS_BACK.match(text, part.start):
             leads = [_antecedent(text, tagged, at)]
+        elif not leads and at and english.ENDS_POINTING_BACK.match(text, part.start, part.end):
+            leads = [shortened(text, *tagged[at - 1][:2])]
         tags = part.tags.copy()
         # Whatever is shown with a private sentence would give it away.
         for lead in (one for one in tagged if shortened(text, *one[:2]) in leads):

@@ -21,6 +21,7 @@ from .statements import Reading, Statement, TraceSource, read_source
 from .tags import LASTS
 
 _STATEMENTS_AT_ONCE = 128
+_SURELY_LASTS = 0.9
 
 
 def make_traces(
@@ -80,7 +81,7 @@ def _record(
 ) -> tuple[object, ...]:
     sentence, tags = statement.sentence, statement.tags
     own = source.content[sentence.start : sentence.end]
-    periods = find_periods(own, source.day, is_habit=tags[LASTS].sum() > 0.5)
+    periods = find_periods(own, source.day, is_habit=tags[LASTS].sum() > _SURELY_LASTS)
     is_first = source.role == "human" and not source.content[: sentence.start].strip()
     flags = (
         traces.OPENS_PASSAGE * statement.opens_passage

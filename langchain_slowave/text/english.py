@@ -48,6 +48,10 @@ PERSON = re.compile(
     rf"(?i:\b(?:my|our) (?:\w+ )??)?(?i:{OTHER_PEOPLE.pattern})(?:,? [A-Z]\w+)?|(?<=\w )[A-Z][a-z]+"
 )
 """Names someone whom a later "he" or "she" may mean."""
+ENDS_POINTING_BACK = re.compile(
+    r"(?:\S+ ){1,5}(?:that|this|it|those|them)(?: again| any ?more| please)?\W*$", re.I
+)
+"""A short sentence like "Never do that", which means nothing alone."""
 OFFER = re.compile(
     r"\b(?:would you like|do you want|want me to|shall i|should i|like me to|anything else"
     r"|can i help|(?:does|did) (?:that|this)|any (?:other|more|further)|what do you think)\b",

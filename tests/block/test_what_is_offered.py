@@ -121,7 +121,8 @@ def test_an_about_me_page_and_a_briefing_hold_only_what_is_fit_to_show(newcomer)
 def test_what_was_taken_back_is_not_offered_and_never_shown_alone(person, message, words, request_):
     person.says(message)
     assert words not in person.block("Plan my weekend")
-    assert message in person.block(request_)
+    asked = person.block(request_)
+    assert all(sentence.strip() in asked for sentence in message.split("."))
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,7 @@ def searching(
             context=context,
             previous_turn=previous_turn,
         )
-        gist, wipes = embedder.gist(cue.pooled), finish_looking()
+        wipes = finish_looking()
         workspace.tend(views, traced=True)
         stack.enter_context(held_still(views))
         for view in views:
@@ -186,7 +186,8 @@ def searching(
             feedback=state.feedback,
             exclude=state.stale_shared,
             speaker=speaker,
-            gist=gist,
+            cosine_offset=embedder.cosine_offset,
+            gist=cache(partial(embedder.gist, cue, text)),
             foreign_gist=cache(partial(embedder.foreign_gist, text)),
         )
         yield Search(views, query, wipes)
