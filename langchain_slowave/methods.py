@@ -134,7 +134,7 @@ class SyncMethods:
 
         Recording a growing history again adds only what is new. `occurred_at` is one time for
         all, or a list with one for each; a number is seconds since 1970. A message's own
-        `timestamp` or `created_at` is used where there is none.
+        `timestamp`, `created_at` or `create_time` is used where there is none.
         """
         return self._run(verbs.record_messages, locals())
 
@@ -309,11 +309,15 @@ class SyncMethods:
         *,
         scope: str,
         messages: Sequence[Any] = (),
+        history: Sequence[Any] = (),
         thread_id: ThreadKey | None = None,
         outcome: Outcome = "unknown",
         source: Source | None = None,
     ) -> None:
-        """Record a turn and close its session. Repeating it is harmless."""
+        """Record a turn and close its session. Repeating it is harmless.
+
+        `history` has the earlier messages. Those that `begin_turn` found edited are recorded anew.
+        """
         self._run(verbs.end_turn, locals())
 
     def session_state(self, session_id: str, *, scope: str) -> Literal["open", "closed"] | None:
@@ -387,10 +391,11 @@ class SyncMethods:
 
     def forget(
         self,
-        memory_id: str | Iterable[str],
+        memory_id: str | Iterable[str] = (),
         *,
         scope: str,
         dry_run: bool = False,
+        quote: str | None = None,
         session_id: str | None = None,
         source: Source | None = None,
     ) -> Forgotten:
@@ -398,7 +403,8 @@ class SyncMethods:
 
         The fact also leaves the turn that it was learned in, the replies that drew on it, and its
         exact copies. `dry_run` only lists that. `session_id` names a turn that asked for this, so
-        that its request is not recorded.
+        that its request is not recorded. With it, `quote` erases those very words from what that
+        conversation has said or been shown.
         """
         return self._run(verbs.forget, locals())
 
@@ -408,6 +414,7 @@ class SyncMethods:
         scope: str,
         containing: str | None = None,
         thread_id: ThreadKey | None = None,
+        speaker: str | None = None,
         before: When | None = None,
         types: Collection[MemoryType] | None = None,
         dry_run: bool = False,
@@ -415,7 +422,8 @@ class SyncMethods:
         """Erase what meets all of the conditions that are given.
 
         `containing` matches whole words in order, whatever their case. It takes a claim whole, and
-        from a message only the sentences that have those words.
+        from a message only the sentences that have those words. `thread_id` and `speaker` take the
+        messages, and what was learned in their turns.
         """
         return self._run(verbs.forget_where, locals())
 

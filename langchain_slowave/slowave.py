@@ -278,6 +278,7 @@ class Slowave(SyncMethods):
         *,
         scope: str,
         messages: Sequence[Any] = (),
+        history: Sequence[Any] = (),
         thread_id: ThreadKey | None = None,
         outcome: Outcome = "unknown",
         source: Source | None = None,
@@ -342,10 +343,11 @@ class Slowave(SyncMethods):
 
     async def aforget(
         self,
-        memory_id: str | Iterable[str],
+        memory_id: str | Iterable[str] = (),
         *,
         scope: str,
         dry_run: bool = False,
+        quote: str | None = None,
         session_id: str | None = None,
         source: Source | None = None,
     ) -> Forgotten:
@@ -358,6 +360,7 @@ class Slowave(SyncMethods):
         scope: str,
         containing: str | None = None,
         thread_id: ThreadKey | None = None,
+        speaker: str | None = None,
         before: When | None = None,
         types: Collection[MemoryType] | None = None,
         dry_run: bool = False,

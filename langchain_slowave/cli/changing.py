@@ -89,6 +89,7 @@ def forget(
         str | None, Option(metavar="WORDS", help="In place of ids: what has these words.")
     ] = None,
     thread: Annotated[str | None, Option(metavar="ID", help="What this thread recorded.")] = None,
+    speaker: Annotated[str | None, Option(metavar="NAME", help="What this person said.")] = None,
     before: Annotated[str | None, Option(metavar="DATE", help="What is older than this.")] = None,
     types: Annotated[
         list[str] | None, Option("--type", metavar="TYPE", help="Only this type. Repeatable.")
@@ -100,9 +101,12 @@ def forget(
     from ..display.tables import forgetting_lines
 
     given = {"containing": containing, "thread_id": thread, "before": before, "types": types}
+    given["speaker"] = speaker
     where: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if bool(memory_ids) == bool(where):
-        raise InvalidInputError("Give either ids, or --containing, --thread, --before or --type.")
+        raise InvalidInputError(
+            "Give either ids, or --containing, --thread, --speaker, --before or --type."
+        )
     if memory_ids:
         erase = partial(
             run.memory.forget, memory_ids, scope=scope or run.find(memory_ids[0], None)[0]

@@ -114,6 +114,7 @@ class Memory(BaseEntry):
     message_key: str | None = None
     role: Role | None = None
     speaker: str | None = None
+    """Who said a message, or in whose turn a claim was learned."""
     follows: str | None = None
     """The session of the turn before this one, on the same branch of the thread."""
     drew_on: tuple[str, ...] = ruled((), check=_Links, refers=True)
@@ -143,6 +144,11 @@ class Memory(BaseEntry):
     @property
     def is_claim(self) -> bool:
         return self.type not in ("message", "episode")
+
+    @property
+    def is_said(self) -> bool:
+        """Whether it is the user's message, or may be: one with no role has an unknown author."""
+        return self.type == "message" and self.role != "ai"
 
     @property
     def is_rule(self) -> bool:
@@ -258,6 +264,10 @@ class Erasure(BaseEntry):
     """The session whose tool call ordered it."""
     named: int = ruled(0, internal=True)
     """How many memories that call named."""
+    shadow: str | None = ruled(None, internal=True)
+    """The first erasure of the same call, under whose id the bookkeeping keeps what it took."""
+    touched: tuple[str, ...] = ruled((), internal=True)
+    """On that first one: the entries that the call changed, and their conversations."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

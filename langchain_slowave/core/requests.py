@@ -49,6 +49,9 @@ class Source(Request):
     integration: Label | None = None
     integration_version: Label | None = None
     agent: Label | None = None
+    speaker: Label | None = None
+    """In whose turn a claim was learned. A session knows this, and `continuity_id`, itself."""
+    continuity_id: Label | None = None
 
 
 class Claim(Request):

@@ -1,6 +1,7 @@
 """Engine settings. The defaults suit nearly every application."""
 
 from dataclasses import dataclass, field, fields
+from datetime import timedelta
 
 from .errors import InvalidInputError
 from .weights import Weights
@@ -26,3 +27,7 @@ class Settings:
             is_number = setting.type is float or (setting.default is None and value is not None)
             if is_number and not (isinstance(value, int | float) and value > 0):
                 raise InvalidInputError(f"{setting.name} must be a positive number")
+        if (self.message_days or 0) > timedelta.max.days:
+            raise InvalidInputError(
+                "message_days is too large. To keep messages, leave it as None."
+            )

@@ -22,11 +22,13 @@ from ..core.limits import MAX_LINKS
 from ..core.requests import Source
 from ..core.scopes import scope_key
 from ..storage.sessions.note import MOST_NOTE_TEXT_BYTES, Note, Wipes
+from ..text.facts import blurred, telling_keys
 from ..text.secrets import mask_json
 from ..text.shortening import opening_of
 from .workspace import Workspace
 
 _GOAL_CHARS = 1000
+_HASHED_CHARS = 4000
 # An id this young may still be on its way from the worker that issued it.
 _YOUNG_SECONDS = 10
 _WAIT_SECONDS = 2.0
@@ -65,6 +67,11 @@ class Start:
     """What belongs to other branches of the thread."""
     revived: Sequence[str] = ()
     """What had been abandoned, and is part of this branch."""
+    edited: Sequence[str] = ()
+    """Earlier messages whose text has been changed in the history."""
+    speaker: str | None = None
+    said: Sequence[int] = ()
+    """After an erasure: hashes of the request's words, by which a fact may be told again."""
 
 
 @dataclass
@@ -114,8 +121,11 @@ def new_session(
     wipes: Wipes,
     continuity_id: str | None = None,
     agent: str | None = None,
+    task: str = "",
     **start: Any,
 ) -> Session:
+    if start.get("last_erasure"):
+        start["said"] = blurred(telling_keys(task[:_HASHED_CHARS]))
     return Session(
         new_session_id(wipes.purge), scope, wipes, continuity_id, agent, start=Start(**start)
     )
@@ -126,6 +136,7 @@ def provenance_fields(source: Source | None, session: Session | None) -> dict[st
     fields = dict(vars(source or Source()))
     if session is not None:
         fields["agent"] = fields["agent"] or session.agent
+        fields["speaker"] = session.start.speaker or fields["speaker"]
         fields["session_id"], fields["continuity_id"] = session.id, session.continuity_id
     return fields
 
@@ -151,8 +162,34 @@ def note_retrieval(
         words["goal"] = goal and opening_of(words["goal"], _GOAL_CHARS)
         text = note_text(words)
     _note(workspace, session, retrieval_id, body, text)
+    if session.continuity_id and (shown := [*retrieval.memory_ids, *retrieval.offered_ids]):
+        key, ids = scope_key(session.scope), " ".join(dict.fromkeys(shown))
+        note = Note(f"{retrieval_id}:shown", key, session.continuity_id, time.time(), ids)
+        workspace.store.bookkeeping.add(note, session.wipes)
     note_agent(workspace, session.scope, session.agent, session.wipes)
     return retrieval_id
+
+
+def shown_in(workspace: Workspace, continuity_id: str) -> set[str]:
+    """The ids that any turn of a conversation was shown."""
+    notes, _ = workspace.store.bookkeeping.about(continuity_id)
+    return {one for note in notes for one in note.body.split()}
+
+
+def redact_sessions(workspace: Workspace, scope: str, change: Callable[[str], str]) -> None:
+    """Change every text in the goals and contexts of a scope's sessions."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {change(key): changed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(changed, value))
+        return change(value) if isinstance(value, str) else value
+
+    def redacted(note: str) -> str:
+        return note_text({name: changed(value) for name, value in json.loads(note).items()})
+
+    workspace.store.bookkeeping.redact(scope_key(scope), redacted)
 
 
 def note_text(words: dict[str, Any]) -> str:

@@ -41,6 +41,11 @@ def find_named(state: ScopeState, memory_id: str) -> Named:
     return Named(state.memory(memory_id))
 
 
+def statement_ids(state: ScopeState) -> Iterator[tuple[str | None, str]]:
+    """Each with its message's id."""
+    return ((statement_id(message, one), message.id) for message, one in _statements(state))
+
+
 def _statements(state: ScopeState) -> Iterator[tuple[Memory, Placed]]:
     index = state.index(Memory)
     if index.has_messages:

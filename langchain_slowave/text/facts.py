@@ -5,21 +5,30 @@ things too. This picks out the words that carry the claim, so that the rest can 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, pairwise
-from operator import attrgetter
+from operator import contains
 from typing import NamedTuple, Self
 
 from . import english
 from .frames import QUESTION_MARK
 from .sentences import Span, split_sentences
-from .words import Term, find_terms, find_words, stems_of, term_key
+from .words import LEAST_COPIED_WORDS, Term, find_terms, find_words, stems_of, term_key
 
 FORGOTTEN = "[forgotten]"
 
-_CLAUSE_END = re.compile(rf"[,;:]\s+|[，、；：]|\s[-–—]+\s|\s(?={english.JOINING_WORD}\s)", re.I)
-_LIGHT = stems_of(english.LIGHT_WORDS)
+_THAT = "dass daß что що że že hogy että"
+"""These languages put a comma before "that", where it parts no two statements."""
+_CLAUSE_END = re.compile(
+    rf"[,;:]\s++(?!(?:{_THAT.replace(' ', '|')})\b)|[，、；：]|\s[-–—]+\s"
+    rf"|\s(?={english.JOINING_WORD}\s)",
+    re.I,
+)
+# "Anna's" and "d'Anna" name Anna, but "don't" names no Don and "O'Neil" no Neil.
+_APOSTROPHE = re.compile(r"(?<!^O)['’ʼ](?![tT]$)")
+_LIGHT = stems_of(f"{english.LIGHT_WORDS} {_THAT}")
 _UNSAID = stems_of(FORGOTTEN)
 _STOPS = ".!?。！？ \n"
 _STEM_LETTERS = 5
@@ -28,7 +37,11 @@ _LEAST_OF_FACT, _LEAST_OF_CLAUSE = 1 / 3, 1 / 2
 """A clause states the fact if it holds this much of it, or is this much made of it."""
 _LONG_WORD = 7
 """A word this long is rare enough to mean the same thing wherever it is in one message."""
-ALL_BITS = 0xFFFFFFFF
+_MOST_ASKING_WORDS = 2
+"""More telling words than "please forget" has may be another statement."""
+ALL_BITS, SHADOW_BITS, MOST_SHADOW_WORDS = 0xFFFFFFFF, 0xFFFF, 200
+
+Keys = tuple[int, ...]
 
 
 class Word(NamedTuple):
@@ -45,27 +58,42 @@ class Fact:
     """A text's telling words, and all its words in order, as hashes."""
 
     words: tuple[Word, ...]
-    wording: tuple[int, ...]
+    wording: Keys
+    key_words: frozenset[int]
+    """Any of these gives the fact away: its names, its longest other word and its last."""
     bits: int = ALL_BITS
     """The part of each hash that is kept."""
 
     @classmethod
-    def of(cls, text: str, bits: int = ALL_BITS) -> Self:
-        words = {word.key: word._replace(start=0, end=0) for word in _words(text, bits)}
-        return cls(tuple(words.values()), wording_keys(text, bits), bits)
+    def of(cls, text: str) -> Self:
+        words = {word.key: word._replace(start=0, end=0) for word in _words(text, ALL_BITS)}
+        telling = [word for word in words.values() if word.weight > 1] or list(words.values())
+        plain = sorted((word for word in telling if not word.is_name), key=lambda word: word.weight)
+        long = [word for word in plain[-1:] if word.weight >= _LONG_WORD or plain == telling]
+        chosen = [*long, *telling[-1:], *(word for word in telling if word.is_name)]
+        return cls((*words.values(),), wording_keys(text), frozenset(word.key for word in chosen))
+
+    def blurred(self) -> "Fact":
+        words = (w._replace(key=w.key & SHADOW_BITS) for w in self.words[:MOST_SHADOW_WORDS])
+        key_words = frozenset(blurred(sorted(self.key_words)))
+        return Fact(tuple(words), blurred(self.wording), key_words, SHADOW_BITS)
 
     @property
-    def key_words(self) -> set[int]:
-        """Any of these gives the fact away: its names, its longest word and its last."""
-        telling = [word for word in self.words if word.weight > 1] or list(self.words)
-        longest = sorted(telling, key=lambda word: word.weight)[-1:]
-        return {
-            word.key for word in [*longest, *telling[-1:], *filter(attrgetter("is_name"), telling)]
-        }
+    def is_short(self) -> bool:
+        return len(self.wording) < LEAST_COPIED_WORDS
 
-    def locate(self, text: str) -> list[Span]:
-        """The words of a linked text that state this fact, or ask about it."""
+    @property
+    def telling(self) -> Keys:
+        return tuple(word.key for word in self.words if word.weight > 1)
+
+    def locate(self, text: str, *, is_request: bool = False) -> list[Span]:
+        """The words of a linked text that state this fact, or ask about it.
+
+        A request to forget need not name the fact at all, so there a clause has to be plain.
+        """
         clauses = [_Clause(text, *span, self) for span in split_clauses(text)]
+        if is_request and clauses[1:]:
+            clauses = [clause for clause in clauses if clause.is_plainly_about_it]
         lacking = {word.key: word.weight for word in self.words}
         chosen: list[_Clause] = []
         while clauses and lacking:
@@ -75,43 +103,41 @@ class Fact:
             chosen.append(best)
             clauses.remove(best)
             lacking = {key: weight for key, weight in lacking.items() if key not in best.keys}
-        turning = {clause.key_word for clause in chosen}
+        turning = {clause.key_word for clause in chosen if not is_request}
         chosen += [clause for clause in clauses if clause.keys & turning and clause.is_same_matter]
-        return sorted(span for clause in chosen for span in clause.spans())
-
-    def is_mentioned_in(self, text: str) -> bool:
-        return not self.key_words.isdisjoint(telling_keys(text, self.bits))
-
-    def is_told_in(self, text: str) -> bool:
-        """Whether the text has all of its telling words, in order."""
-        held = iter([word.key for word in _words(text, self.bits)])
-        telling = [word.key for word in self.words if word.weight > 1]
-        return bool(telling) and all(key in held for key in telling)
+        return sorted(span for clause in chosen for span in clause.spans(is_request))
 
     def quotes_in(self, text: str) -> list[Span]:
-        """Where the text has exactly its words."""
+        """Where the text has exactly its words, with or without an ending such as "'s"."""
         words, size = find_words(text), len(self.wording)
-        keys = tuple(term_key(word.stem) & self.bits for word in words)
-        starts = (at for at, key in enumerate(keys) if size and key == self.wording[0])
-        found = (at for at in starts if keys[at : at + size] == self.wording)
+        forms = [_forms(text[word.start : word.end], self.bits) for word in words]
+        starts = range(len(words) - size + 1) if size else ()
+        found = (at for at in starts if self.wording[0] in forms[at])
+        found = (at for at in found if all(map(contains, forms[at : at + size], self.wording)))
         return [(words[at].start, words[at + size - 1].end) for at in found]
 
-    def copies_in(self, text: str) -> list[Span]:
-        """The quotations that are whole clauses. Part of a clause may say something else."""
-        quotes, starts, ends = self.quotes_in(text), set(), set()
-        for start, end in split_clauses(text) if quotes else ():
-            if words := find_words(text[start:end]):
-                starts |= {start + words[0].start, start + words[_is_joined(words)].start}
-                ends.add(start + words[-1].end)
-        return [(start, end) for start, end in quotes if start in starts and end in ends]
+
+def blurred(keys: Sequence[int]) -> Keys:
+    return tuple(key & SHADOW_BITS for key in keys[:MOST_SHADOW_WORDS])
 
 
-def wording_keys(text: str, bits: int = ALL_BITS) -> tuple[int, ...]:
+def wording_keys(text: str, bits: int = ALL_BITS) -> Keys:
     return tuple(term_key(word.stem) & bits for word in find_words(text))
 
 
-def telling_keys(text: str, bits: int = ALL_BITS) -> set[int]:
-    return {word.key for word in _words(text, bits)}
+def telling_keys(text: str, bits: int = ALL_BITS) -> list[int]:
+    return [word.key for word in _words(text, bits)]
+
+
+def whole_spans(text: str) -> Callable[[Span, bool], bool]:
+    """A test of whether a span is whole clauses or, if asked, whole sentences."""
+    edges: dict[bool, set[int]] = {False: set(), True: set()}
+    for is_sentence, split in ((False, split_clauses), (True, split_sentences)):
+        for start, end in split(text):
+            if words := find_words(text[start:end]):
+                own = words[0].start, words[_is_joined(words)].start, words[-1].end
+                edges[is_sentence].update(start + edge for edge in own)
+    return lambda span, sentences: edges[sentences].issuperset(span)
 
 
 def split_clauses(text: str) -> list[Span]:
@@ -141,8 +167,9 @@ def tidied(text: str) -> str:
     return "".join(s for s in sentences if FORGOTTEN not in s or stems_of(s) - _UNSAID).strip()
 
 
-def cut_tidily(text: str, spans: Sequence[Span]) -> str:
-    return tidied(cut(text, spans)) if spans else text
+@lru_cache(maxsize=1 << 15)
+def _forms(word: str, bits: int) -> Keys:
+    return wording_keys(f"{word} {_APOSTROPHE.sub(' ', word)}", bits)
 
 
 def _is_joined(words: list[Term]) -> bool:
@@ -181,11 +208,19 @@ class _Clause:
         """Whether it asks, or else names nobody whom the fact does not."""
         others = (word for word in self._words if word.key not in self._places)
         people = english.OTHER_PEOPLE.findall(self._text)
-        strangers = (one for one in people if not telling_keys(one, self._fact.bits) & self.keys)
+        strangers = (
+            one for one in people if self.keys.isdisjoint(telling_keys(one, self._fact.bits))
+        )
         is_about_others = any(word.is_name for word in others) or any(strangers)
         order = [self._places[word.key] for word in self._shared if word.is_name]
         is_turned_round = order != sorted(order)
         return bool(QUESTION_MARK.search(self._text)) or not (is_about_others or is_turned_round)
+
+    @property
+    def is_plainly_about_it(self) -> bool:
+        """Whether it has two of the fact's words or most of its weight, and no one else in it."""
+        weights = [word.weight * (1 if word.key in self.keys else -1) for word in self._fact.words]
+        return (len(self.keys) > 1 or sum(weights) > 0) and self.is_same_matter
 
     def in_order(self, lacking: dict[int, int]) -> tuple[int, float]:
         """The weight of the fact that it holds in the fact's own order, then how little else."""
@@ -209,9 +244,11 @@ class _Clause:
             >= _LEAST_OF_CLAUSE * sum(w.weight for w in self._words)
         )
 
-    def spans(self) -> list[Span]:
+    def spans(self, is_request: bool) -> list[Span]:
         """All of it if it says nothing else, and otherwise each run of the fact's words."""
-        if all(word.key in self.keys or word.weight == 1 for word in self._words):
+        others = [word for word in self._words if word.key not in self.keys and word.weight > 1]
+        asking = [word for word in others if is_request and word.start < self._shared[0].start]
+        if others == asking[:_MOST_ASKING_WORDS]:
             words = find_words(self._text)
             first = words[_is_joined(words)]
             return [(self._start + first.start, self._start + words[-1].end)]

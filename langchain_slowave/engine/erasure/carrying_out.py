@@ -1,42 +1,24 @@
 """Turns an order to forget into writes, and says what they changed."""
 
-import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
-from typing import Any
 
 from ...core.ids import new_id
 from ...core.records import Assessment, Entry, Erasure, Procedure, Retirement, Revision, quotes_of
 from ...core.results import Forgetting, Forgotten
-from ...core.scopes import scope_key
 from ...reading.statements import trace_source
 from ...reading.traces import is_current
 from ...text.facts import Fact, cut
 from ..batches import batches, entry_chars
-from ..sessions import note_text
+from ..rewriting import try_rewrite
+from ..sessions import Session, redact_sessions
 from ..state.scope_state import ScopeState, is_searched
 from ..workspace import Workspace
 from .in_flight import leave_shadow
-from .losses import Editor
 from .order import Order
 
-_KINDS = {
-    Procedure: "procedure",
-    Assessment: "feedback",
-    Revision: "history",
-    Retirement: "history",
-}
-
-
-@dataclass
-class _Step:
-    """One transaction. Nearly every order needs only one."""
-
-    entries: list[Entry]
-    changes: list[Forgetting]
-    is_last: bool
+_KINDS = {Procedure: "procedure", Assessment: "feedback"}
 
 
 def carry_out(
@@ -45,71 +27,94 @@ def carry_out(
     decide: Callable[[ScopeState], Order],
     *,
     dry_run: bool,
-    session_id: str | None = None,
-    named: int = 0,
-    phrase: str | None = None,
+    session: Session | None = None,
+    count: Callable[[ScopeState], int] = lambda _: 0,
+    phrase: Fact | None = None,
 ) -> Forgotten:
-    """`decide` gives the order for a state. `phrase` is also cut from sessions' contexts."""
-    with workspace.reading(scope) as (view,):
-        order, decided_on = decide(view.state), view.state.entries.copy()
-        changes = list(_changes(view.state, order.named | order.others))
-    if not (dry_run or changes) and view.log.has_garbage:
-        with workspace.store.backend.erasing():
-            view.sweep()
-    if dry_run or not changes:
-        return _result(changes, dry_run)
+    """`count` says how much was named, or refuses. `phrase` is also cut from sessions' contexts."""
 
-    erasure = Erasure(
-        id=new_id("evt"), created_at=datetime.now(UTC), session_id=session_id, named=named
+    def decided(earlier: Order | None = None) -> Order:
+        # It is decided on a copy, so that the scope is free meanwhile.
+        with workspace.reading(scope) as (view,):
+            entries = list(view.state.entries.values())
+        if earlier and [e for e in entries if e is not mark] == [*earlier.state.entries.values()]:
+            return earlier
+        (state := ScopeState()).apply(entries)
+        return decide(state)
+
+    order, name = decided(), new_id("evt")
+    count(order.state)
+    if dry_run or not (order.named or order.unfollowed):
+        with workspace.reading(scope) as (view,):
+            has_garbage = view.log.has_garbage
+        if has_garbage and not dry_run:
+            with workspace.store.backend.erasing():
+                view.sweep()
+        return _result(order, dry_run)
+
+    def marked(state: ScopeState) -> tuple[list[Entry], Erasure]:
+        own = {"session_id": session and session.id, "named": count(state), "touched": touched}
+        mark = Erasure(id=name, created_at=datetime.now(UTC), shadow=name, **own)  # type: ignore[arg-type]
+        return [mark], mark
+
+    # Turns that end after the mark mind the shadow. One that ended before it is in the order.
+    fates, state = order.named | order.others, order.state
+    held = (one for key in fates for one in (state.entries[key], *state.history.get(key, ())))
+    talks = (getattr(one, "continuity_id", None) for one in (*held, session))
+    touched = (*fates, *filter(None, set(talks)))
+    leave_shadow(workspace, scope, name, [*order.unfollowed, *order.losses])
+    mark, editor = workspace.write(scope, marked), order.editor()
+    redact_sessions(
+        workspace,
+        scope,
+        lambda text: editor.without_quotes(cut(text, phrase.quotes_in(text) if phrase else [])),
     )
-    leave_shadow(workspace, scope, erasure, order.losses)
-    workspace.store.bookkeeping.redact(scope_key(scope), partial(_redacted, order.editor(), phrase))
-
-    def plan(state: ScopeState) -> tuple[list[Entry], _Step]:
-        step = _next_step(state, order if state.entries == decided_on else decide(state), erasure)
-        return step.entries, step
-
-    steps: list[_Step] = []
-    with workspace.store.backend.erasing():
-        while not (steps and steps[-1].is_last):
-            steps.append(workspace.write(scope, plan))
-        _erase_from_staged_copy(workspace, scope, steps)
-    return _result([change for step in reversed(steps) for change in step.changes], dry_run)
+    while not _try_to_write(workspace, scope, order := decided(order), name):
+        pass
+    return _result(order, dry_run)
 
 
-def _next_step(state: ScopeState, order: Order, erasure: Erasure) -> _Step:
+def _try_to_write(workspace: Workspace, scope: str, order: Order, shadow: str) -> bool:
     """What was named goes last, so that an interrupted call can be made again."""
-    fates = order.others | order.named
-    edits = [entry for entry in fates.values() if entry is not None]
-    first = next(batches(edits, entry_chars), [])
-    is_last = len(first) == len(edits)
-    if is_last:
-        fates = order.named | order.others
-    else:
-        fates = {key: None for key, fate in order.others.items() if fate is None}
-        fates |= {entry.id: entry for entry in first}
-        erasure = Erasure(id=new_id("evt"), created_at=erasure.created_at)
-    gone = [entry_id for entry_id, fate in fates.items() if fate is None]
-    history = [event for entry_id in gone for event in state.history.get(entry_id, ())]
-    messages = filter(None, map(state.memories.get, fates))
-    erasure = replace(
-        erasure,
-        targets=(*gone, *(event.id for event in history)),
-        message_keys=tuple(message.message_key for message in messages if message.message_key),
-    )
-    rewritten = {entry.id: entry for entry in _rewritten(state, fates, first)}
-    kept = [entry for entry in rewritten.values() if entry.id not in erasure.targets]
-    return _Step([*kept, erasure], list(_changes(state, fates)), is_last)
+    seen, fates = order.state.entries, order.others | order.named
+    edits = list({entry.id: entry for entry in _rewritten(order.state, fates)}.values())
+    *ahead, last = list(batches(edits, entry_chars)) or [[]]
+    ids = [key for key, fate in fates.items() if fate is None]
+
+    def erasure(state: ScopeState, gone: list[str]) -> Erasure:
+        history = (event.id for key in gone for event in state.history.get(key, ()))
+        keys = filter(None, (getattr(seen[key], "message_key", None) for key in fates))
+        erasure = Erasure(id=new_id("evt"), created_at=datetime.now(UTC), shadow=shadow)
+        return replace(erasure, targets=(*gone, *history), message_keys=tuple(keys))
+
+    def finish(state: ScopeState) -> tuple[list[Entry], bool]:
+        is_same = all(state.entries.get(entry.id) == seen[entry.id] for entry in last)
+        return [*last, erasure(state, ids)] if is_same and state.entries else [], is_same
+
+    with workspace.store.backend.erasing():
+        if ahead:
+            ahead.insert(0, [erasure(order.state, [key for key in ids if key in order.others])])
+        if not (
+            try_rewrite(workspace, scope, ahead, seen, fates) and workspace.write(scope, finish)
+        ):
+            return False
+        # An unfinished re-embedding holds a second copy of the scope.
+        if (header := workspace.store.catalog.header()) is not None:
+            staged = workspace.store.log(scope, header.generation + (not header.switching))
+            staged.read_new()
+            staged.condemn([*erasure(order.state, ids).targets, *(entry.id for entry in edits)])
+            staged.sweep()
+    return True
 
 
-def _rewritten(
-    state: ScopeState, fates: dict[str, Entry | None], edits: list[Entry]
-) -> Iterator[Entry]:
-    for entry in edits:
+def _rewritten(state: ScopeState, fates: dict[str, Entry | None]) -> Iterator[Entry]:
+    for entry in filter(None, fates.values()):
+        if fates.get(getattr(entry, "target", ""), entry) is None:
+            continue
         if isinstance(entry, Revision | Retirement):
             # An edited event moves to the end of the log, so its fellows must move with it.
             events = (e for e in state.history[entry.target] if not isinstance(e, Assessment))
-            yield from (fates.get(event.id) or event for event in events)
+            yield from filter(None, (fates.get(event.id, event) for event in events))
         else:
             yield replace(entry, trace=b"") if is_searched(entry) else entry
     # A short answer was traced together with its question.
@@ -120,50 +125,14 @@ def _rewritten(
                 yield replace(state.entries[message.id], trace=b"")
 
 
-def _changes(state: ScopeState, fates: dict[str, Entry | None]) -> Iterator[Forgetting]:
-    for entry_id, fate in fates.items():
-        entry, memory = state.entries[entry_id], state.memories.get(entry_id)
-        yield Forgetting(
-            id=entry_id,
-            type=memory.type if memory else _KINDS[type(entry)],
-            role=memory.role if memory else None,
-            before="\n".join(quotes_of(memory if memory and fate is None else entry)),
-            after="\n".join(quotes_of(fate)) if fate else None,
-        )
-
-
-def _result(changes: list[Forgetting], dry_run: bool) -> Forgotten:
-    return Forgotten(
-        erased=[change.id for change in changes if change.after is None],
-        edited=[change.id for change in changes if change.after is not None],
-        changes=changes,
-        dry_run=dry_run,
-    )
-
-
-def _redacted(editor: Editor, phrase: str | None, note: str) -> str:
-    def without(text: str) -> str:
-        text = editor.without_quotes(text)
-        return cut(text, Fact.of(phrase).quotes_in(text)) if phrase else text
-
-    words = json.loads(note)
-    return note_text({name: with_strings_changed(value, without) for name, value in words.items()})
-
-
-def _erase_from_staged_copy(workspace: Workspace, scope: str, steps: list[_Step]) -> None:
-    """An unfinished re-embedding holds a second copy of the scope."""
-    store = workspace.store
-    if (header := store.catalog.header()) is not None:
-        staged = store.log(scope, header.generation + (not header.switching))
-        staged.read_new()
-        for entry in (entry for step in steps for entry in step.entries):
-            staged.condemn(entry.targets if isinstance(entry, Erasure) else [entry.id])
-        staged.sweep()
-
-
-def with_strings_changed(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {change(key): with_strings_changed(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_strings_changed(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+def _result(order: Order, dry_run: bool) -> Forgotten:
+    changes = []
+    for key, fate in (order.named | order.others).items():
+        entry, memory = order.state.entries[key], order.state.memories.get(key)
+        before = "\n".join(quotes_of(memory if memory and fate is None else entry))
+        kind = memory.type if memory else _KINDS.get(type(entry), "history")
+        role, after = memory.role if memory else None, "\n".join(quotes_of(fate)) if fate else None
+        changes.append(Forgetting(id=key, type=kind, role=role, before=before, after=after))
+    erased = [change.id for change in changes if change.after is None]
+    edited = [change.id for change in changes if change.after is not None]
+    return Forgotten(erased=erased, edited=edited, changes=changes, dry_run=dry_run)

@@ -1,13 +1,13 @@
-"""Keeps a turn that began before a `forget` from bringing the fact back when it ends.
+"""Keeps a forgotten fact from coming back, out of a turn under way or a thread's history.
 
 The words are gone by then, so each `forget` leaves a shadow in the bookkeeping: its links, and
 16 bits of the hash of each word.
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 
 from pydantic import TypeAdapter
@@ -16,31 +16,27 @@ from ...core.ids import new_id
 from ...core.records import Entry, Erasure, Memory
 from ...core.scopes import scope_key
 from ...storage.sessions.note import Note
-from ...text import english
-from ...text.facts import Fact, cut_tidily, split_clauses, wording_keys
-from ...text.sentences import Span, split_sentences
-from ..sessions import Session
+from ...text.facts import MOST_SHADOW_WORDS, SHADOW_BITS, blurred, telling_keys
+from ...text.sentences import Span
+from ..sessions import Session, shown_in
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
-from .losses import Editor, Loss, with_text
+from .losses import Editor, Loss, without
 
-_SHADOW_BITS = 0xFFFF
-_MOST_WORDS = 200
 _MOST_LOSSES = 300
-"""These keep a shadow within one request. Past them, a turn is still judged by its links."""
-
+"""This keeps a shadow within one request."""
 _LOSS = TypeAdapter(Loss)
 
 
-def leave_shadow(
-    workspace: Workspace, scope: str, erasure: Erasure, losses: Sequence[Loss]
-) -> None:
-    newest = sorted(losses, key=lambda loss: loss.since)[-_MOST_LOSSES:]
-    bodies = (_LOSS.dump_json(_blurred(loss)).decode() for loss in newest)
-    key, now = scope_key(scope), time.time()
-    workspace.store.bookkeeping.add_now(
-        [Note(f"{erasure.id}:{at}", key, erasure.id, now, body) for at, body in enumerate(bodies)]
-    )
+def leave_shadow(workspace: Workspace, scope: str, name: str, losses: Sequence[Loss]) -> None:
+    key, notes = scope_key(scope), list[Note]()
+    for loss in sorted(losses, key=lambda loss: loss.since)[-_MOST_LOSSES:]:
+        context = loss.context and blurred(loss.context)
+        sessions = frozenset(sorted(loss.sessions)[-MOST_SHADOW_WORDS:])
+        kept = replace(loss, fact=loss.fact.blurred(), context=context, sessions=sessions)
+        body = _LOSS.dump_json(kept, exclude={"threads"}).decode()
+        notes.append(Note(f"{name}:{len(notes)}", key, name, time.time(), body))
+    workspace.store.bookkeeping.add_now(notes)
 
 
 def erasures_during(state: ScopeState, session: Session) -> list[Erasure]:
@@ -48,80 +44,84 @@ def erasures_during(state: ScopeState, session: Session) -> list[Erasure]:
     return [entry for entry in map(state.entries.get, ids) if isinstance(entry, Erasure)]
 
 
-def without_forgotten(
-    workspace: Workspace, state: ScopeState, session: Session, entries: list[Entry]
-) -> list[Entry]:
-    """A session's new entries, as they would be had they been written before the forgetting."""
-    shadows = list(_shadows(workspace, state, session))
-    if not shadows:
-        return entries
-    new = {entry.id: entry for entry in entries if isinstance(entry, Memory)}
-    threads = frozenset(filter(None, (memory.thread_id for memory in new.values())))
-    losses = [
-        replace(
-            loss, threads=threads, sessions=loss.sessions | ({session.id} if ordered else set())
-        )
-        for loss, ordered in shadows
-    ]
-    editor = Editor(losses, (state.memories | new).get)
-    kept, changed = [], []
-    for entry in entries:
-        edited: Entry | None = entry
-        if isinstance(entry, Memory) and entry.role == "human":
-            spans = [span for pair in shadows for span in _said(entry.content, session, *pair)]
-            edited = with_text(entry, cut_tidily(entry.content, spans))
-        edited = edited and editor.edit(edited)
-        kept += [edited] if edited else []
-        if edited != entry and isinstance(entry, Memory) and entry.message_key:
-            changed.append(entry.message_key)
-    if changed:
-        kept.append(
-            Erasure(id=new_id("evt"), created_at=datetime.now(UTC), message_keys=tuple(changed))
-        )
-    return kept
+class Shadows:
+    """What was forgotten during a session, or earlier out of what its conversation had seen."""
 
+    def __init__(
+        self, workspace: Workspace, state: ScopeState, session: Session | None, talk: str | None
+    ) -> None:
+        self._state, self._session = state, session
+        self._during: list[tuple[Loss, bool]] = []
+        """Each with whether the session itself ordered it."""
+        self._earlier: list[Loss] = []
+        oldest = datetime.now(UTC) - timedelta(min(workspace.settings.bookkeeping_days, 36500))
+        entries = (state.entries.get(one) for one in reversed(state.erasures))
+        recent = takewhile(lambda one: one is None or one.created_at > oldest, entries)
+        erasures = [one for one in recent if isinstance(one, Erasure) and one.shadow]
+        seen = {talk, *shown_in(workspace, talk)} if erasures and talk else set()
+        during = {one.shadow for one in erasures_during(state, session)} if session else set()
+        for erasure in (one for one in erasures if one.shadow == one.id):
+            if erasure.id in during or not seen.isdisjoint(erasure.touched):
+                notes = workspace.store.bookkeeping.about(erasure.id)[0]
+                losses = [_LOSS.validate_json(note.body) for note in notes]
+                if session and erasure.id in during:
+                    self._during += [(loss, erasure.session_id == session.id) for loss in losses]
+                else:
+                    self._earlier += self._untold(losses, erasure, talk or "")
 
-def was_just_forgotten(
-    workspace: Workspace, state: ScopeState, session: Session, text: str
-) -> bool:
-    losses = (loss for loss, _ in _shadows(workspace, state, session))
-    return any(loss.fact.wording == wording_keys(text, loss.fact.bits) for loss in losses)
+    def keep_out(self, entries: list[Entry]) -> list[Entry]:
+        """New entries, as they would be had they been written before the forgetting."""
+        if not (self._during or self._earlier):
+            return entries
+        new = {entry.id: entry for entry in entries if isinstance(entry, Memory)}
+        threads = frozenset(filter(None, (memory.thread_id for memory in new.values())))
+        own = frozenset([self._session.id] if self._session else [])
+        losses = [replace(loss, sessions=loss.sessions | own) for loss, by in self._during if by]
+        losses += [*(loss for loss, by in self._during if not by), *self._earlier]
+        losses = [replace(loss, threads=threads) for loss in losses]
+        editor = Editor(losses, lambda one: new.get(one) or self._state.memories.get(one))
+        kept, changed = [], []
+        for entry in entries:
+            edited: Entry | None = entry
+            if isinstance(entry, Memory) and entry.is_said:
+                edited = without(entry, self.asked_in(entry.content))
+            edited = edited and editor.edit(edited)
+            kept += [edited] if edited else []
+            if edited != entry and isinstance(entry, Memory) and entry.message_key:
+                changed.append(entry.message_key)
+        frozen = Erasure(id=new_id("evt"), created_at=datetime.now(UTC), message_keys=(*changed,))
+        return [*kept, frozen] if changed else kept
 
+    def asked_in(self, text: str) -> list[Span]:
+        """Where the user's message in the session states the fact, or asks for it to go."""
+        spans = []
+        for loss, ordered in self._during:
+            if loss.kind == "claim" and self._session and self._session.id in loss.sessions:
+                spans += loss.fact.locate(text)
+            if ordered and loss.kind not in ("ai", "hint"):
+                spans += loss.fact.locate(text, is_request=True)
+                if loss.kind == "quote" or not loss.fact.is_short:
+                    spans += loss.fact.quotes_in(text)
+        return spans
 
-def _shadows(
-    workspace: Workspace, state: ScopeState, session: Session
-) -> Iterator[tuple[Loss, bool]]:
-    """Each loss since the session began, and whether the session itself ordered it."""
-    for erasure in erasures_during(state, session):
-        for note in workspace.store.bookkeeping.about(erasure.id)[0]:
-            yield _LOSS.validate_json(note.body), erasure.session_id == session.id
+    def has(self, claim: str) -> bool:
+        """Whether a model's claim tells what was forgotten."""
+        keys = set(telling_keys(claim, SHADOW_BITS))
+        losses = [*(loss for loss, _ in self._during), *self._earlier]
+        wanted = (loss.fact.key_words for loss in losses if loss.kind != "ai")
+        return any(2 * len(keys & words) >= len(words) > 0 for words in wanted)
 
-
-def _said(text: str, session: Session, loss: Loss, ordered: bool) -> Iterator[Span]:
-    """Where the user's message states the fact, or asks for it to be forgotten."""
-    if loss.kind == "claim" and session.id in loss.sessions:
-        yield from loss.fact.locate(text)
-    for start, end in split_sentences(text):
-        sentence = text[start:end]
-        asks = english.ASKS_TO_FORGET.search(sentence)
-        found = loss.fact.locate(sentence) if asks or ordered else []
-        if found or (asks and ordered):
-            # The request runs up to the end of the clause that names the fact.
-            last = max([span[1] for span in found] or [asks.end() if asks else 0])
-            yield start, start + next(stop for _, stop in split_clauses(sentence) if stop >= last)
-
-
-def _blurred(loss: Loss) -> Loss:
-    fact = loss.fact
-    words = (word._replace(key=word.key & _SHADOW_BITS) for word in fact.words[:_MOST_WORDS])
-    return replace(
-        loss,
-        fact=Fact(tuple(words), _blurred_keys(fact.wording), _SHADOW_BITS),
-        question=_blurred_keys(loss.question),
-        sessions=frozenset(sorted(loss.sessions)[-_MOST_WORDS:]),
-        threads=frozenset(),
-    )
-
-
-def _blurred_keys(keys: Sequence[int]) -> tuple[int, ...]:
-    return tuple(key & _SHADOW_BITS for key in keys[:_MOST_WORDS])
+    def _untold(self, losses: list[Loss], erasure: Erasure, talk: str) -> list[Loss]:
+        """Without the words that the user has said again since. They are free to."""
+        said = set(self._session.start.said if self._session else ())
+        for one in filter(
+            None, map(self._state.memories.get, self._state.conversations.get(talk, ()))
+        ):
+            is_request = one.session_id and one.session_id == erasure.session_id
+            if one.is_said and one.created_at > erasure.created_at and not is_request:
+                said.update(telling_keys(one.content, SHADOW_BITS))
+        facts = (replace(one.fact, key_words=one.fact.key_words - said) for one in losses)
+        kinds = (one.kind for one in losses)
+        pairs = zip(facts, kinds, strict=True)
+        since = erasure.created_at
+        return [Loss(f, "ai" if k == "ai" else "hint", since) for f, k in pairs if f.key_words]

@@ -6,10 +6,13 @@ the latest turn, so nothing here depends on which messages are missing from it.
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from ...core.ids import new_id
 from ...core.records import Entry, Memory
+from ...text.facts import split_clauses
 from ..changes import retirement, revision
+from ..learning import changed_clauses, learned_from
 from ..state.scope_state import ScopeState
 from ..statements import Named
 
@@ -22,6 +25,7 @@ class Branch:
     follows: str
     abandoned: list[str]
     revived: list[str]
+    edited: list[str]
 
 
 def find_branch(
@@ -33,6 +37,7 @@ def find_branch(
     has_siblings: bool,
     visible: Set[str],
     request: Sequence[tuple[Memory, bool]],
+    edited: Sequence[tuple[Memory, str]],
 ) -> Branch:
     """Where a new turn stands in its thread.
 
@@ -41,9 +46,20 @@ def find_branch(
         has_siblings: Other agents may have answered the same request.
         visible: The recorded messages that are in the turn's history.
         request: Those of them that it answers, and whether the text of each has been edited.
+        edited: The earlier ones that were changed in place, with their new texts.
     """
     messages = state.threads[thread_id].messages if thread_id in state.threads else []
     parents, shared = _parents(messages), []
+    asked = {message.id for message, _ in request}
+    seen = [at for at, m in enumerate(messages) if m.id in visible and m.id not in asked]
+    left: list[Memory] = []
+    is_guessed = follows not in parents and bool(seen)
+    if is_guessed:
+        # A nested agent has no state from its last turn, so its history has to say which that was.
+        is_a_fork = is_rewound or follows is not None
+        follows, later = messages[seen[-1]].session_id, messages[seen[-1] + 1 :]
+        left = list(dropwhile(lambda m: not m.is_said, later)) if is_rewound else []
+        is_guessed = not is_a_fork
     if has_siblings and not any(is_edited for _, is_edited in request):
         shared, request = [message for message, _ in request], []
     if follows is None:
@@ -60,6 +76,8 @@ def find_branch(
     gone = [
         m for m in messages if m.session_id in others and ours.isdisjoint(state.sessions_of[m.id])
     ]
+    # With no sign of a fork, a history that lacks some turns may only have been trimmed.
+    gone = [] if is_guessed and not revived else [*gone, *left]
     if request:
         gone += [m for m in messages if m.created_at > request[-1][0].created_at]
     # A regenerated turn has several replies, and going back to one leaves the others.
@@ -71,10 +89,11 @@ def find_branch(
         follows,
         [
             one.id
-            for one in [*gone, *_claims_from(state, unsaid)]
+            for one in [*gone, *_claims_from(state, unsaid), *_outdated(state, edited)]
             if not state.memories[one.id].retired
         ],
         [one.id for one in [*revived, *_claims_from(state, revived)]],
+        [message.message_key or "" for message, _ in edited],
     )
 
 
@@ -105,6 +124,16 @@ def branch_entries(
                 yield retirement(state, Named(old), memory.id)
 
 
+def _outdated(state: ScopeState, edited: Sequence[tuple[Memory, str]]) -> Iterator[Memory]:
+    """What the model stored from these messages, unless a clause that is left states it."""
+    for message, text in edited:
+        changed = changed_clauses(message.content, text)
+        kept = [span for span in split_clauses(message.content) if span not in changed]
+        standing = {claim.id for claim in learned_from(state, None, message, kept)}
+        standing -= {claim.id for claim in learned_from(state, None, message, changed)}
+        yield from (c for c in _claims_from(state, [message]) if changed and c.id not in standing)
+
+
 def _parents(messages: Sequence[Memory]) -> dict[str, str]:
     return {m.session_id: m.follows for m in messages if m.session_id and m.follows}
 
@@ -127,9 +156,7 @@ def _descendants(parents: dict[str, str], turns: Set[str]) -> set[str]:
 
 def _claims_from(state: ScopeState, messages: Sequence[Memory]) -> list[Memory]:
     """What the model stored in the turns of these messages of the user's, and in no other."""
-    turns = {
-        turn for m in messages if m.role == "human" for turn in state.sessions_of.get(m.id, ())
-    }
+    turns = {turn for m in messages if m.is_said for turn in state.sessions_of.get(m.id, ())}
     written = (one for turn in turns for one in state.written_in(turn))
     stored = (one for one in written if one.is_claim and one.source_kind == "agent")
     return [claim for claim in stored if turns.issuperset(state.sessions_of[claim.id])]

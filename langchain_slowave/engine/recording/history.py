@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.records import Memory
-from ...core.validation import clean_text
 from ...reading.traces import wording_key
 from ...text.frames import read_sentences
-from ...text.secrets import mask_secrets
 from ..state.scope_state import ScopeState
-from .messages import recorded_as
+from .messages import read_messages, recorded_as, text_of
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -28,27 +26,42 @@ class History(NamedTuple):
     """The sentences of the user's other messages."""
     request: list[tuple[Memory, bool]]
     """The turn's own messages, if they were recorded before, and whether each has been edited."""
+    edited: list[tuple[Memory, str]]
+    """Earlier messages that have been changed in place, each with its new text."""
 
 
 def read_history(state: ScopeState, thread_id: str, messages: Sequence["BaseMessage"]) -> History:
-    history = History(set(), set(), [])
+    history = History(set(), set(), [], [])
     last = max((at for at, message in enumerate(messages) if message.type == "human"), default=-1)
     unknown = []
     for at, message in enumerate(messages):
         pieces = recorded_as(state, thread_id, message.id) if thread_id in state.threads else []
         history.visible.update(piece.id for piece in pieces)
+        new = _new_text(state, thread_id, message, pieces) if pieces else None
         if pieces and at == last:
-            text = mask_secrets(clean_text(message.text))
-            history.request.append((pieces[-1], not text.endswith(pieces[-1].content)))
+            history.request.append((pieces[-1], new is not None))
+        elif new is not None:
+            history.edited.append((pieces[0], new))
         if not pieces and message.type in ("human", "ai"):
             unknown.append(message)
     for message in unknown[-_MOST_COMPARED:]:
-        text = str(message.text)
+        text = text_of(message)
         if message.type == "human":
             sentences = read_sentences(text[:_COMPARED_CHARS])
             history.wordings.update(wording_key(text[a:b], message.name) for a, b, *_ in sentences)
         history.visible.update(state.with_text(text))
     return history
+
+
+def _new_text(
+    state: ScopeState, thread_id: str, message: "BaseMessage", pieces: list[Memory]
+) -> str | None:
+    """None if it is as it was recorded, or if it was we who changed it, to forget or to edit."""
+    recorded = "".join(piece.content for piece in pieces)
+    if recorded == message.content or any(p.message_key in state.forgotten_keys for p in pieces):
+        return None
+    text = "".join(one.text for one in read_messages([message], thread_id, split_long=True))
+    return text if text and text != recorded else None
 
 
 def request_uuid(messages: Sequence["BaseMessage"]) -> str | None:

@@ -16,7 +16,12 @@ from ...text.secrets import mask_secrets
 from ..state.scope_state import ScopeState
 
 _UNRECORDED_ROLES = ("system", "developer", "tool", "function", "remove")
-_TIME_FIELDS = ("timestamp", "created_at")
+_TIME_FIELDS = ("timestamp", "created_at", "create_time")
+_TEXT_BLOCKS = (None, "text", "input_text", "output_text", "guard_content", "guardContent")
+RECORD_MARK = "slowave_record"
+"""In `additional_kwargs`. False keeps a message off the record, and True says it is the user's."""
+UNSURE = "unsure"
+"""Our own value of that mark, for words that may be the user's or an agent's."""
 # Some templates write the opening tag themselves, so the reply has only the closing one.
 _THINKING = re.compile(
     r"\A\s*(?:<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|(?:(?!<think>|`).)*?</think>)\s*",
@@ -29,7 +34,7 @@ class Utterance:
     """A message, or one piece of a long one."""
 
     key: str
-    role: Role
+    role: Role | None
     speaker: str | None
     text: str
     is_last_piece: bool
@@ -49,12 +54,14 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
     except (ValueError, TypeError, NotImplementedError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InvalidInputError(f"messages must be LangChain messages: {cause}") from None
-    utterances = []
+    utterances, is_off_record = [], False
     for place, message in enumerate(converted):
         role = getattr(message, "role", message.type)
         is_model = isinstance(message, AIMessage) or role in ("ai", "assistant")
-        text = without_thinking(str(message.text)) if is_model else str(message.text)
-        if role in _UNRECORDED_ROLES or is_blank(text):
+        text = without_thinking(text_of(message)) if is_model else text_of(message)
+        if not (is_model or role in _UNRECORDED_ROLES):
+            is_off_record = is_marked_off(message)
+        if role in _UNRECORDED_ROLES or is_blank(text) or is_off_record or is_marked_off(message):
             continue
         if len(text) > MAX_TEXT_CHARS and not split_long:
             raise InvalidInputError(
@@ -66,10 +73,11 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
         # Masks can push even a checked message past the limit.
         pieces = [piece for piece in _pieces(text) if not is_blank(piece)]
         sent_at = next(filter(None, map(message.additional_kwargs.get, _TIME_FIELDS)), None)
+        is_unsure = message.additional_kwargs.get(RECORD_MARK) == UNSURE
         utterances += [
             Utterance(
                 f"{key}.{n}",
-                "ai" if is_model else "human",
+                "ai" if is_model else None if is_unsure else "human",
                 speaker,
                 piece,
                 n == len(pieces),
@@ -79,6 +87,22 @@ def read_messages(messages: Iterable[Any], thread_id: str, *, split_long: bool) 
             for n, piece in enumerate(pieces, start=1)
         ]
     return utterances
+
+
+def text_of(message: Any) -> str:
+    """LangChain's own `text` skips some blocks of text, such as Bedrock's guarded ones."""
+
+    def text_in(block: Any) -> str:
+        if isinstance(block, dict) and block.get("type") in _TEXT_BLOCKS:
+            return text_in(block.get("guardContent") or block.get("text"))
+        return block if isinstance(block, str) else ""
+
+    content = message.content
+    return content if isinstance(content, str) else "".join(map(text_in, content))
+
+
+def is_marked_off(message: Any) -> bool:
+    return message.additional_kwargs.get(RECORD_MARK) in (False, "false", "False")
 
 
 def _with_content(message: Any) -> Any:

@@ -10,6 +10,7 @@ from ...core.records import TICK, Entry, Erasure, Memory
 from ...core.results import Remembered
 from ...core.vocabulary import MemoryType
 from ..batches import write_in_batches
+from ..erasure.in_flight import Shadows
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
 from .messages import Utterance, recorded_pieces
@@ -66,7 +67,10 @@ class Recording:
         entries: list[Entry] = [*written.values()]
         if leftovers:
             entries.append(Erasure(id=new_id("evt"), created_at=now, targets=tuple(leftovers)))
-        return entries, results
+        return self.shadows(state).keep_out(entries) if entries else [], results
+
+    def shadows(self, state: ScopeState) -> Shadows:
+        return Shadows(self.workspace, state, None, self.fields["continuity_id"])
 
     def now(self, state: ScopeState) -> datetime:
         return state.now()

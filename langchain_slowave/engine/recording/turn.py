@@ -8,7 +8,7 @@ from ...core.records import Entry, Memory
 from ...core.results import Remembered
 from ...core.vocabulary import Outcome
 from ..changes import revision
-from ..erasure.in_flight import without_forgotten
+from ..erasure.in_flight import Shadows
 from ..sessions import Session, was_purged
 from ..state.scope_state import ScopeState
 from .branches import branch_entries, left_by_regeneration
@@ -31,13 +31,17 @@ class TurnRecording(Recording):
         if not state.entries and was_purged(self.workspace, self.scope, session.id):
             return [], []
         entries, results = super().plan(state, batch)
-        entries = without_forgotten(self.workspace, state, session, entries)
         if not (entries or results):
             return [], []
         for memory in filter(None, (state.memories.get(result.memory_id) for result in results)):
             if session.start.follows and session.id not in state.sessions_of.get(memory.id, ()):
                 entries += filter(None, [revision(state, memory, {}, session_id=session.id)])
-        return [*entries, *self._branch(state), *self._summary(state)], results
+        # A summary has no way to quote words whose author is not known.
+        summary = self._summary(state) if all(one.role for one in batch) else []
+        return [*entries, *self._branch(state), *summary], results
+
+    def shadows(self, state: ScopeState) -> Shadows:
+        return Shadows(self.workspace, state, self.session, self.session.continuity_id)
 
     def now(self, state: ScopeState) -> datetime:
         return state.now(self.session.zone)
@@ -59,7 +63,8 @@ class TurnRecording(Recording):
         kept = {state.messages[key] for key in self.keys if key in state.messages}
         # A turn that ends again must not undo what has become of the thread since.
         is_first = not any(
-            m.session_id == self.session.id and m.role for m in state.written_in(self.session.id)
+            m.session_id == self.session.id and m.message_key
+            for m in state.written_in(self.session.id)
         )
         abandoned = (
             start.abandoned if is_first else left_by_regeneration(state, self.session.id, kept)
@@ -71,6 +76,6 @@ class TurnRecording(Recording):
     def _summary(self, state: ScopeState) -> list[Entry]:
         thread = state.threads.get(self.thread_id)
         if thread is None or thread.summary_id is None:
-            return [self.new("episode", self.now(state), outcome=self.outcome)]
+            return [self.new("episode", self.now(state), outcome=self.outcome, speaker=None)]
         wanted = {"outcome": self.outcome, "agent": self.fields["agent"]}
         return list(filter(None, [revision(state, state.memories[thread.summary_id], wanted)]))

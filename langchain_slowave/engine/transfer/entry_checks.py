@@ -58,8 +58,8 @@ def read_entry(line: dict[str, Any]) -> Entry:
     record, id_pattern = _KINDS[kind]
     checked = parse(_model(kind), upgraded(line))
     values = {name: getattr(checked, name) for name in checked.model_fields_set}
-    if record is Revision and line.get("assigned_to") == "":
-        values["assigned_to"] = ""
+    if record is Revision:  # Empty text clears these.
+        values |= {name: "" for name in ("assigned_to", "summary") if line.get(name) == ""}
     entry = record(trace=values.pop("signature", b""), **values)
     if not re.fullmatch(id_pattern, entry.id, re.ASCII):
         raise InvalidInputError(f"id is not that of an exported {kind}: {entry.id[:40]!r}")

@@ -16,8 +16,10 @@ from ...core.records import Assessment, Entry, Erasure, Memory
 from ...core.requests import Claim, Source
 from ...core.results import ImportReport, Progress
 from ...core.scopes import check_scope
-from ..batches import batches
+from ..batches import batches, entry_chars
+from ..changes import retirement
 from ..state.scope_state import ClaimKey, ScopeState
+from ..statements import Named
 from ..verbs.remember import remember_many
 from ..workspace import Workspace
 from .checked_lines import CheckedLines
@@ -118,6 +120,8 @@ class _ScopeImport:
 
         for batch in batches(self._lines.entries(self._scope), chars):
             yield len(batch), *write_entries(batch)
+        while clashes := workspace.write(self._scope, _settling_keys):
+            yield 0, 0, clashes
         for batch in batches(self._lines.claims(self._scope), chars):
             yield len(batch), self._remember(batch), []
 
@@ -179,6 +183,25 @@ class _ScopeImport:
             for name in fields_where(Memory if isinstance(item, Claim) else type(item), "refers")
             if (ids := getattr(item, name, None))
         }
+
+
+def _settling_keys(state: ScopeState) -> tuple[list[Entry], list[str]]:
+    """A key stays with the live claim that had it first. Later ones give it up, and retire."""
+    holders: dict[str, Memory] = {}
+    rivals: list[Memory] = []
+    for claim in (one for one in state.memories.values() if one.key and not one.item):
+        if (holder := holders.get(claim.key or "")) is None and not claim.retired:
+            holders[claim.key or ""] = claim
+        elif holder and not (claim.retired and state.under(claim.key or "") is holder):
+            rivals.append(claim)
+    entries: list[Entry] = []
+    conflicts = []
+    for claim in next(batches(rivals, entry_chars), []):
+        holder = holders[claim.key or ""]
+        entries.append(replace(cast(Memory, state.entries[claim.id]), key=None))
+        entries += [] if claim.retired else [retirement(state, Named(claim), holder.id)]
+        conflicts.append(f"{holder.id} keeps the key {claim.key!r}, so {claim.id} is history")
+    return entries, conflicts
 
 
 def _is_recorded(state: ScopeState, entry: Entry) -> bool:

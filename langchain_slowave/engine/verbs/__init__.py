@@ -8,7 +8,8 @@ from .edit import edit
 from .end_turn import end_turn
 from .explain import explain
 from .feedback import feedback
-from .forget import forget, forget_where
+from .forget import forget
+from .forget_where import forget_where
 from .get import get
 from .memories import memories
 from .overview import overview

@@ -63,7 +63,8 @@ def activate(
             recorded_ids(search.views[0].state, thread_id, visible_message_ids)
         )
         opening = Opening(workspace, search, conversation, continuity_id is None, agent)
-        return opening.activation(opening.found(), initial_goal, task_context)
+        found = opening.found()
+        return opening.activation(found, initial_goal, task_context, task=task, speaker=speaker)
 
 
 def conversation_of(scope: str, continuity_id: str | None, thread_id: str | None) -> str:

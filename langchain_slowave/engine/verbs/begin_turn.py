@@ -90,6 +90,7 @@ def begin_turn(
             has_siblings=has_siblings,
             visible=history.visible,
             request=history.request,
+            edited=history.edited,
         )
         hidden = history.visible.union(branch.abandoned)
         search = search.narrowed(hidden, visible=history.wordings)
@@ -101,9 +102,8 @@ def begin_turn(
         lines = line_offers(search, briefer, valued)
         tasks = _fill(block, briefer, briefing, found.procedures, valued, lines)
         offered = [*block.rules, *block.offers, *tasks]
-        activation = opening.activation(
-            found, cue.initial_goal, cue.task_context, offered, **vars(branch)
-        )
+        start = vars(branch) | {"task": task, "speaker": cue.speaker}
+        activation = opening.activation(found, cue.initial_goal, cue.task_context, offered, **start)
         if found.more_available:
             block.note_more()
         if found.memories or found.procedures:

@@ -13,7 +13,7 @@ from ...core.results import CommitReceipt
 from ...core.validation import AnyCase, Label, OptionalText, Scope, Text, checked
 from ...core.vocabulary import Outcome
 from ...text.secrets import mask_json, mask_secrets
-from ..erasure.in_flight import without_forgotten
+from ..erasure.in_flight import Shadows
 from ..sessions import Session, note_activity, provenance_fields, require_session
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
@@ -37,7 +37,7 @@ def commit(
     session = require_session(workspace, scope, session_id)
     goal = final_goal or session.goal
     episode = Memory(
-        **provenance_fields(source, session),
+        **provenance_fields(source, session) | {"speaker": None},
         id=new_id(),
         created_at=datetime.now(session.zone),
         drew_on=session.recalled_ids,
@@ -61,7 +61,8 @@ def commit(
             new_method = _in_place_of(old_method, latest)
         pairs = (new_episode, old_episode), (new_method, old_method)
         entries: list[Entry] = [new for new, old in pairs if new is not None and new is not old]
-        return without_forgotten(workspace, state, session, entries), CommitReceipt(
+        shadows = Shadows(workspace, state, session, session.continuity_id)
+        return shadows.keep_out(entries), CommitReceipt(
             session_id=session.id,
             disposition="created" if old_episode is None else "updated" if entries else "matched",
             outcome=outcome,

@@ -10,7 +10,8 @@ from ...core.records import Entry, Erasure, Memory
 from ...core.results import StoredMemory
 from ...core.validation import Label, Scope, Text, checked
 from ...text.secrets import mask_secrets
-from ..changes import retirement
+from ..changes import retirement, revision
+from ..learning import changed_clauses, learned_from
 from ..presenting import Held, stored_memory
 from ..state.scope_state import ScopeState
 from ..statements import Named, find_named
@@ -30,6 +31,12 @@ def edit(workspace: Workspace, memory_id: Label, content: Text, *, scope: Scope)
             state, Named(memory, named.span or (0, len(memory.content))), memory.id
         )
         entries: list[Entry] = [replace(logged, content=text, trace=b""), outdating]
+        if memory.summary:  # It summed up the old text.
+            entries += filter(None, [revision(state, memory, {"summary": ""})])
+        if memory.is_said:
+            changed = changed_clauses(memory.content, text)
+            learned = learned_from(state, workspace.embedder, memory, changed)
+            entries += [retirement(state, Named(c), memory.id) for c in learned if not c.retired]
         if memory.message_key:
             # The application's history still has the old words, and may be recorded again.
             keys = (memory.message_key,)
@@ -49,7 +56,7 @@ def _edited(named: Named, content: str) -> str:
         remedy = "Put it again through the store." if memory.item else "Forget it instead."
         raise InvalidInputError(f"{memory.id} is not a claim or a message. {remedy}")
     start, end = named.span or (0, len(memory.content))
-    new = mask_secrets(content) if memory.role else content
+    new = mask_secrets(content) if not memory.is_claim else content
     if len(text := memory.content[:start] + new + memory.content[end:]) > MAX_TEXT_CHARS:
         raise InvalidInputError(f"content is past the limit of {MAX_TEXT_CHARS:,} characters")
     return text

@@ -7,6 +7,7 @@ from ...core.requests import Source
 from ...core.validation import AnyCase, Label, Scope, ThreadId, checked
 from ...core.vocabulary import Outcome
 from ..recording.messages import read_messages
+from ..recording.recording import Recording
 from ..recording.turn import TurnRecording
 from ..sessions import (
     find_session,
@@ -25,6 +26,7 @@ def end_turn(
     *,
     scope: Scope,
     messages: Sequence[Any],
+    history: Sequence[Any],
     thread_id: ThreadId | None,
     outcome: Annotated[Outcome, AnyCase],
     source: Source | None,
@@ -36,6 +38,10 @@ def end_turn(
     thread_id = thread_id or session.continuity_id or session.id
     utterances = read_messages(messages, thread_id, split_long=True)
     fields, keys = provenance_fields(source, session), {one.key for one in utterances}
+    if edited := {key.partition(".")[0] for key in session.start.edited}:
+        earlier = read_messages(history, thread_id, split_long=True)
+        changed = [one for one in earlier if one.key.partition(".")[0] in edited]
+        Recording(workspace, scope, thread_id, fields).write(changed)
     TurnRecording(
         workspace, scope, thread_id, fields, session=session, outcome=outcome, keys=keys
     ).write(utterances)

@@ -1,43 +1,28 @@
-"""`forget` and `forget_where`: erasing memories, with what is linked to them and their copies."""
+"""`forget`: erasing the memories or the words that the caller names."""
 
-import json
-from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from ...core.errors import ForbiddenError, InvalidInputError
 from ...core.limits import MAX_FORGOTTEN_BY_TOOL
-from ...core.records import Entry, Memory
+from ...core.records import Memory
 from ...core.requests import Source
 from ...core.results import Forgotten
-from ...core.validation import (
-    Label,
-    MemoryTypes,
-    Moment,
-    OptionalLabel,
-    Scope,
-    Text,
-    ThreadId,
-    checked,
-)
-from ...text.facts import Fact
-from ...text.sentences import split_sentences
-from ...text.values import value_text
-from ...text.words import find_words
+from ...core.validation import Label, OptionalLabel, OptionalText, Scope, checked
+from ...text.facts import Fact, cut, tidied
 from ..erasure.carrying_out import carry_out
-from ..erasure.in_flight import erasures_during
+from ..erasure.in_flight import Shadows, erasures_during
+from ..erasure.losses import Loss
 from ..erasure.order import Order
-from ..sessions import Session, require_session
+from ..sessions import require_session, shown_in
 from ..state.scope_state import ScopeState
-from ..statements import Named, find_named
+from ..statements import Named, find_named, statement_ids
 from ..workspace import Workspace
 
-_Ids = Annotated[
-    list[Label],
-    BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids),
-    Field(min_length=1),
-]
+_Ids = Annotated[list[Label], BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)]
+_BY_MODEL_OR_USER = ("agent", "conversation")
 
 
 @checked
@@ -47,105 +32,83 @@ def forget(
     *,
     scope: Scope,
     dry_run: bool,
+    quote: OptionalText,
     session_id: OptionalLabel,
     source: Source | None,
 ) -> Forgotten:
-    ids = list(dict.fromkeys(memory_id))
+    ids, words = list(dict.fromkeys(memory_id)), Fact.of(quote or "")
     by_tool = source is not None and source.source_kind == "agent"
-    if by_tool and session_id is None:
+    if not (words.wording if quote else ids):
+        raise InvalidInputError("Give at least one memory id, or a quote with a word in it.")
+    if (by_tool or quote) and session_id is None:
         raise InvalidInputError(
-            "No session is open. Call slowave_activate, then send ids that the session was shown."
+            "No session is open. Call slowave_activate, then send what this conversation has seen."
         )
     session = require_session(workspace, scope, session_id) if session_id else None
+    talk = (session and session.continuity_id) or ""
+    shown = shown_in(workspace, talk) | session.seen_ids if session else set()
+    targets: list[Named] = []
+    with workspace.state(scope) as state:
+        reach = shown.union(state.conversations.get(talk, ()))
+        for one in ids:
+            targets.append(named := find_named(state, one))
+            if by_tool:
+                _check_authority(one, named.memory, reach)
+        quoted = _quoted(state, words, reach, by_tool) if quote else []
 
     def decide(state: ScopeState) -> Order:
         order = Order(state, workspace.embedder, by_tool=by_tool)
-        targets = [find_named(state, one) for one in ids]
-        if by_tool and session:
-            _check_authority(state, session, dict(zip(ids, targets, strict=True)))
         for named in targets:
-            order.forget(named)
+            if (now := state.memories.get(named.memory.id)) and named.span is None:
+                order.forget(now)
+            elif now and named.span and now.content == named.memory.content:
+                order.forget(now, [named.span])
+            elif now and (found := Fact.of(named.text).quotes_in(now.content)):
+                order.forget(now, found)
+        for memory in filter(None, map(state.memories.get, quoted)):
+            if found := words.quotes_in(memory.content):
+                order.forget(memory, found)
+        if quote:  # The words may be in the turn that is under way, and nowhere else.
+            order.unfollowed.append(Loss(words, "quote", datetime.now(UTC)))
         order.finish()
         return order
 
-    return carry_out(
-        workspace, scope, decide, dry_run=dry_run, session_id=session_id, named=len(ids)
-    )
+    def count(state: ScopeState) -> int:
+        number = len(ids) + (max(len(quoted), 1) if quote else 0)
+        during = erasures_during(state, session) if by_tool and session else []
+        earlier = sum(one.named for one in during if one.session_id == session_id)
+        if by_tool and earlier + number > MAX_FORGOTTEN_BY_TOOL:
+            raise InvalidInputError(
+                f"This is past the limit of {MAX_FORGOTTEN_BY_TOOL} memories in one turn. Quote "
+                "more exactly, or tell the user what is left and ask before going on."
+            )
+        return number
+
+    return carry_out(workspace, scope, decide, dry_run=dry_run, session=session, count=count)
 
 
-@checked
-def forget_where(
-    workspace: Workspace,
-    *,
-    scope: Scope,
-    containing: Text | None,
-    thread_id: ThreadId | None,
-    before: Moment | None,
-    types: MemoryTypes,
-    dry_run: bool,
-) -> Forgotten:
-    if (containing, thread_id, before, types) == (None,) * 4:
-        raise InvalidInputError(
-            "Give containing, thread_id, before or types. To erase a whole scope, use purge."
+def left_of_request(workspace: Workspace, scope: str, session_id: str, text: str) -> str:
+    """What will be recorded of the user's message, after what its turn has forgotten."""
+    session = require_session(workspace, scope, session_id)
+    with workspace.state(scope) as state:
+        return tidied(cut(text, Shadows(workspace, state, session, None).asked_in(text)))
+
+
+def _quoted(state: ScopeState, words: Fact, reach: set[str], by_tool: bool) -> list[str]:
+    """The user's messages and the claims that have the words, and that the conversation saw."""
+    reach = reach | {message for one, message in statement_ids(state) if one in reach}
+    seen = (memory for memory in state.memories.values() if memory.id in reach)
+    told = (one for one in seen if (one.is_said or one.is_claim) and words.quotes_in(one.content))
+    return [one.id for one in told if one.source_kind in _BY_MODEL_OR_USER or not by_tool]
+
+
+def _check_authority(memory_id: str, memory: Memory, reach: set[str]) -> None:
+    """A model can be talked into things, so it may erase only what its conversation has seen."""
+    if memory.source_kind not in _BY_MODEL_OR_USER:
+        raise ForbiddenError(
+            f"The application wrote {memory_id}, so only it can erase it. Tell the user so."
         )
-    if containing is not None and not find_words(containing):
-        raise InvalidInputError("containing: must have a word in it")
-
-    def is_picked(entry: Entry) -> bool:
-        when = entry.when if isinstance(entry, Memory) else entry.created_at
-        return (
-            thread_id in (None, getattr(entry, "thread_id", None))
-            and (before is None or when < before)
-            and (types is None or getattr(entry, "type", None) in types)
-        )
-
-    def decide(state: ScopeState) -> Order:
-        order = Order(state, workspace.embedder)
-        picked = list(filter(is_picked, (state.entries | state.memories).values()))
-        for memory in (entry for entry in picked if isinstance(entry, Memory)):
-            if containing is not None:
-                for named in _holding(memory, Fact.of(containing)):
-                    order.forget(named)
-            elif memory.is_claim:
-                order.forget(Named(memory))
-            else:
-                order.erase_alone(memory)
-        if containing is not None:
-            order.forget_phrase(containing, [state.entries[entry.id] for entry in picked])
-        order.finish()
-        return order
-
-    return carry_out(workspace, scope, decide, dry_run=dry_run, phrase=containing)
-
-
-def _holding(memory: Memory, phrase: Fact) -> Iterator[Named]:
-    """A claim that has the phrase, or the sentences of a message or a summary that do."""
-    text = memory.content
-    if memory.item and phrase.quotes_in(value_text(json.loads(memory.item.value))):
-        yield Named(memory)
-    quotes = [] if memory.is_thread_summary else phrase.quotes_in(text)
-    for start, end in split_sentences(text) if quotes else ():
-        if any(first < end and start < last for first, last in quotes):
-            yield Named(
-                memory, None if memory.is_claim else (start, start + len(text[start:end].rstrip()))
-            )
-
-
-def _check_authority(state: ScopeState, session: Session, targets: dict[str, Named]) -> None:
-    """A model can be talked into things, so it may erase only a little, and only what it saw."""
-    seen = session.seen_ids | {memory.id for memory in state.written_in(session.id)}
-    for memory_id, named in targets.items():
-        if named.memory.source_kind not in ("agent", "conversation"):
-            raise ForbiddenError(
-                f"The application wrote {memory_id}, so only it can erase it. Tell the user so."
-            )
-        if memory_id not in seen:
-            raise ForbiddenError(
-                f"This session was not shown {memory_id}. Find it with slowave_recall first."
-            )
-    earlier = sum(e.named for e in erasures_during(state, session) if e.session_id == session.id)
-    if earlier + len(targets) > MAX_FORGOTTEN_BY_TOOL:
-        raise InvalidInputError(
-            f"memory_ids is past the limit of {MAX_FORGOTTEN_BY_TOOL} in one turn. "
-            "Tell the user what is left, and ask before going on."
+    if reach.isdisjoint([memory_id, memory.id]):
+        raise ForbiddenError(
+            f"This conversation was not shown {memory_id}. Find it with slowave_recall first."
         )

@@ -47,7 +47,7 @@ def memories(
         listed: list[_Listed] = [(memory, None) for memory in chosen]
         listed = list(_standing(state, chosen, now)) if standing else listed
         if newest_first:
-            listed = sorted(listed, key=lambda one: one[0].when)[::-1]
+            listed = listed[::-1]
         end = None if limit is None else offset + limit
         page = MemoryPage(_stored(Held(m, state), part, now) for m, part in listed[offset:end])
         page.total = len(listed)

@@ -18,7 +18,7 @@ from ...core.validation import (
 )
 from ..batches import write_in_batches
 from ..changes import GUARDED_MESSAGE, is_guarded, retirement, revision
-from ..erasure.in_flight import was_just_forgotten
+from ..erasure.in_flight import Shadows
 from ..sessions import Session, note_activity, provenance_fields, require_session
 from ..state.scope_state import ClaimKey, ScopeState, after_event, claim_key
 from ..statements import Named, find_named
@@ -51,15 +51,13 @@ def remember_many(
 
     def write(batch: list[Claim]) -> list[Remembered]:
         def plan(state: ScopeState) -> tuple[list[Entry], list[Remembered]]:
-            for claim in batch:
-                if (
-                    session
-                    and by_tool
-                    and was_just_forgotten(workspace, state, session, claim.content)
-                ):
-                    raise ForbiddenError(
-                        "This was forgotten during this task. Do not store it again."
-                    )
+            talk = session.continuity_id if session else writer.continuity_id
+            shadows = Shadows(workspace, state, session, talk) if by_tool else None
+            if shadows and any(shadows.has(claim.content) for claim in batch):
+                raise ForbiddenError(
+                    "This tells something that was forgotten. Leave that out, and store it again "
+                    "only if the user tells you again."
+                )
             return _Batch(state, session, writer).plan(batch)
 
         return workspace.write(scope, plan)
