@@ -52,6 +52,8 @@ ENDS_POINTING_BACK = re.compile(
     r"(?:\S+ ){1,5}(?:that|this|it|those|them)(?: again| any ?more| please)?\W*$", re.I
 )
 """A short sentence like "Never do that", which means nothing alone."""
+REFERS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:he|she|they|his|her|their|it|its)\b", re.I)
+"""A sentence that opens like this means little without the one before it."""
 OFFER = re.compile(
     r"\b(?:would you like|do you want|want me to|shall i|should i|like me to|anything else"
     r"|can i help|(?:does|did) (?:that|this)|any (?:other|more|further)|what do you think)\b",
@@ -74,9 +76,6 @@ PERSONAL = re.compile(
 )
 POINTERS = "one first second third last next previous another thing instead tell"
 """Words that pick something out of the previous turn, and say nothing themselves."""
-ASKS_TO_FORGET = re.compile(
-    r"\b(?:forget|erase|delete|remove|wipe|(?:don['’]?t|do not) (?:remember|keep|store))\b", re.I
-)
 
 # Secrets
 
