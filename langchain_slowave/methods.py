@@ -1,4 +1,4 @@
-"""The synchronous methods of `Slowave`: their signatures, defaults and help.
+"""The methods of `Slowave` that a task uses: their signatures, defaults and help.
 
 Each hands its arguments to the verb of the same name, which checks them and does the work.
 """
@@ -6,9 +6,8 @@ Each hands its arguments to the verb of the same name, which checks them and doe
 # Keeps annotations as they are written, so that `help` shows names and not their expansions.
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, datetime, tzinfo
-from os import PathLike
 from typing import Any, Literal, TypeVar
 from uuid import UUID
 
@@ -21,19 +20,13 @@ from .core.results import (
     CommitReceipt,
     Document,
     FeedbackReceipt,
-    Forgotten,
-    HealthReport,
-    ImportReport,
-    MemoryDetail,
-    MemoryPage,
-    Progress,
     Remembered,
     StoredMemory,
     Turn,
     WorkingSet,
 )
 from .core.vocabulary import ClaimType, DocumentName, MemoryType, Mode, Outcome, TaskStatus
-from .engine import transfer, verbs
+from .engine import verbs
 from .engine.workspace import Workspace
 
 R = TypeVar("R")
@@ -42,13 +35,8 @@ When = datetime | date | str
 ThreadKey = str | int | UUID
 
 
-def arguments_of(local_names: dict[str, Any]) -> dict[str, Any]:
-    """A method's arguments, from its `locals()`."""
-    return {name: value for name, value in local_names.items() if name != "self"}
-
-
-class SyncMethods:
-    """The part of `Slowave` that blocks."""
+class TaskMethods:
+    """The part of `Slowave` that serves an agent at work."""
 
     workspace: Workspace
 
@@ -353,119 +341,6 @@ class SyncMethods:
         """
         return self._run(verbs.write_document, locals())
 
-    def get(self, memory_id: str, *, scope: str) -> MemoryDetail:
-        """One memory in full, current or not, with its history and links."""
-        return self._run(verbs.get, locals())
-
-    def memories(
-        self,
-        *,
-        scope: str,
-        types: Collection[MemoryType] | None = None,
-        include_retired: bool = False,
-        limit: int | None = None,
-        offset: int = 0,
-        filter: dict[str, Any] | None = None,
-        newest_first: bool = False,
-        standing: bool = False,
-    ) -> MemoryPage:
-        """A list of the scope's memories, oldest first. Its `total` counts all pages.
-
-        Args:
-            include_retired: Adds retired and expired ones.
-            filter: Conditions on `metadata`, like `{"topic": "food", "stars": {"$gte": 4}}`.
-            standing: Only claims and standing statements, as for a page shown to the user.
-        """
-        return self._run(verbs.memories, locals())
-
-    def edit(self, memory_id: str, content: str, *, scope: str) -> StoredMemory:
-        """Change the text of a claim, a message or one statement, and return the whole memory.
-
-        The memory keeps its id and other fields, and its history keeps the old text.
-        """
-        return self._run(verbs.edit, locals())
-
-    def scopes(self) -> list[str]:
-        """Every scope that has been written to, sorted."""
-        return self._run(verbs.scopes, locals())
-
-    def forget(
-        self,
-        memory_id: str | Iterable[str] = (),
-        *,
-        scope: str,
-        dry_run: bool = False,
-        quote: str | None = None,
-        session_id: str | None = None,
-        source: Source | None = None,
-    ) -> Forgotten:
-        """Erase memories or single statements for good, and return all that was erased or edited.
-
-        The fact also leaves the turn that it was learned in, the replies that drew on it, and its
-        exact copies. `dry_run` only lists that. `session_id` names a turn that asked for this, so
-        that its request is not recorded. With it, `quote` erases those very words from what that
-        conversation has said or been shown.
-        """
-        return self._run(verbs.forget, locals())
-
-    def forget_where(
-        self,
-        *,
-        scope: str,
-        containing: str | None = None,
-        thread_id: ThreadKey | None = None,
-        speaker: str | None = None,
-        before: When | None = None,
-        types: Collection[MemoryType] | None = None,
-        dry_run: bool = False,
-    ) -> Forgotten:
-        """Erase what meets all of the conditions that are given.
-
-        `containing` matches whole words in order, whatever their case. It takes a claim whole, and
-        from a message only the sentences that have those words. `thread_id` and `speaker` take the
-        messages, and what was learned in their turns.
-        """
-        return self._run(verbs.forget_where, locals())
-
-    def purge(self, scope: str) -> None:
-        """Erase everything of a scope: memories, procedures, feedback, documents and sessions."""
-        self._run(verbs.purge, locals())
-
-    def export(self, scope: str | None = None) -> Iterator[str]:
-        """One scope, or all of them, as lines of JSON that each end in a newline.
-
-        Each scope is given as it stood when its first line was asked for.
-        """
-        return self._run(transfer.export, locals())
-
-    def import_(
-        self,
-        source: str | PathLike[str] | Iterable[str] | Iterable[bytes],
-        *,
-        scope: str | None = None,
-        progress: Progress | None = None,
-    ) -> ImportReport:
-        """Store an export or a list of claims, given as a file's path or as lines of JSON.
-
-        `scope` is where the lines go; without it, each must name its own. A bad line is reported
-        before anything is stored, and nothing that the store holds is changed or added again.
-        """
-        return self._run(transfer.import_, locals())
-
-    def reembed(self, progress: Progress | None = None) -> int:
-        """Switch the store to this engine's embedder, and return how many scopes were moved.
-
-        Each scope is copied beside the original, which stays in use until all are copied. If this
-        is interrupted, calling it again carries on.
-        """
-        return self._run(transfer.reembed, locals())
-
-    def check(self, *, repair: bool = True, progress: Progress | None = None) -> HealthReport:
-        """Read every scope and compare its vectors with its records.
-
-        What any read would repair, such as an index that does not load, is repaired regardless.
-        """
-        return self._run(transfer.check, locals())
-
     def _run(self, verb: Callable[..., R], local_names: dict[str, Any]) -> R:
-        return verb(self.workspace, **arguments_of(local_names))
+        arguments = {name: value for name, value in local_names.items() if name != "self"}
+        return verb(self.workspace, **arguments)

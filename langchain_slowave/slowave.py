@@ -1,51 +1,41 @@
-"""`Slowave`: opening an engine, and the async twin of each of its methods.
-
-The twins are written out, because an editor shows no signature for a generated method.
-"""
+"""`Slowave`: opening an engine, the methods that manage what it holds, and the async twins."""
 
 from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import tzinfo
+from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 from .core.errors import InvalidInputError
-from .core.explanation import Explanation
-from .core.limits import PROFILE_CHARS
 from .core.paths import anchored
 from .core.requests import Source
 from .core.results import (
-    Activation,
-    Briefing,
-    CommitReceipt,
-    Document,
-    FeedbackReceipt,
     Forgotten,
+    HealthReport,
     ImportReport,
     MemoryDetail,
     MemoryPage,
     Progress,
-    Remembered,
     StoredMemory,
-    Turn,
-    WorkingSet,
 )
 from .core.settings import Settings
 from .core.validation import is_blank
-from .core.vocabulary import ClaimType, DocumentName, MemoryType, Mode, Outcome, TaskStatus
+from .core.vocabulary import MemoryType
 from .display.notebook import draw_results_in_notebooks
 from .encoding import make_encoder
+from .engine import transfer, verbs
 from .engine.workspace import Workspace
-from .methods import SyncMethods, ThreadKey, When, arguments_of
+from .methods import TaskMethods, ThreadKey, When
 
 if TYPE_CHECKING:
     from chromadb.api import ClientAPI
     from langchain_core.embeddings import Embeddings
 
+P = ParamSpec("P")
 R = TypeVar("R")
 
 DEFAULT_PATH = ".langchain_slowave"
@@ -54,7 +44,19 @@ DEFAULT_PATH = ".langchain_slowave"
 draw_results_in_notebooks()
 
 
-class Slowave(SyncMethods):
+def _in_thread(method: Callable[P, R]) -> Callable[P, Coroutine[Any, Any, R]]:
+    """A method's async twin, with its signature. It calls a subclass's override."""
+
+    @wraps(method)
+    async def twin(self: object, /, *args: Any, **kwargs: Any) -> Any:
+        return await asyncio.to_thread(getattr(self, method.__name__), *args, **kwargs)
+
+    twin.__name__ = f"a{method.__name__.rstrip('_')}"
+    twin.__qualname__ = f"Slowave.{twin.__name__}"
+    return twin  # type: ignore[return-value]
+
+
+class Slowave(TaskMethods):
     """Long-term memory in Chroma. It is thread-safe, and does no I/O until first use.
 
     Args:
@@ -87,238 +89,11 @@ class Slowave(SyncMethods):
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    async def awarm_up(self) -> None:
-        """`warm_up`, in a thread."""
-        await _in_thread(self.warm_up, locals())
+    def get(self, memory_id: str, *, scope: str) -> MemoryDetail:
+        """One memory in full, current or not, with its history and links."""
+        return self._run(verbs.get, locals())
 
-    async def aclose(self) -> None:
-        """`close`, in a thread."""
-        await _in_thread(self.close, locals())
-
-    async def aremember(
-        self,
-        content: str,
-        *,
-        scope: str,
-        type: ClaimType | None = None,
-        session_id: str | None = None,
-        occurred_at: When | None = None,
-        importance: int | None = None,
-        summary: str | None = None,
-        links: Iterable[str] = (),
-        replaces: str | None = None,
-        expires_at: When | None = None,
-        metadata: dict[str, Any] | None = None,
-        key: str | None = None,
-        source: Source | None = None,
-    ) -> Remembered:
-        """`remember`, in a thread."""
-        return await _in_thread(self.remember, locals())
-
-    async def aremember_many(
-        self,
-        items: Iterable[dict[str, Any]],
-        *,
-        scope: str,
-        session_id: str | None = None,
-        source: Source | None = None,
-    ) -> list[Remembered]:
-        """`remember_many`, in a thread."""
-        return await _in_thread(self.remember_many, locals())
-
-    async def aupdate_task(
-        self,
-        memory_id: str,
-        *,
-        scope: str,
-        status: TaskStatus | None = None,
-        priority: int | None = None,
-        assigned_to: str | None = None,
-        done_when: str | None = None,
-        unassign: bool = False,
-    ) -> StoredMemory:
-        """`update_task`, in a thread."""
-        return await _in_thread(self.update_task, locals())
-
-    async def arecord_messages(
-        self,
-        messages: Iterable[Any],
-        *,
-        scope: str,
-        thread_id: ThreadKey,
-        occurred_at: When | float | Sequence[When | float | None] | None = None,
-        source: Source | None = None,
-    ) -> list[Remembered]:
-        """`record_messages`, in a thread."""
-        return await _in_thread(self.record_messages, locals())
-
-    async def aactivate(
-        self,
-        task: str,
-        *,
-        scope: str,
-        initial_goal: str | None = None,
-        continuity_id: str | None = None,
-        task_context: dict[str, Any] | None = None,
-        limit: int | None = None,
-        shared_scopes: Sequence[str] = (),
-        agent: str | None = None,
-        thread_id: ThreadKey | None = None,
-        visible_message_ids: Sequence[str] = (),
-        previous_turn: str | None = None,
-        speaker: str | None = None,
-        timezone: str | tzinfo | None = None,
-    ) -> Activation:
-        """`activate`, in a thread."""
-        return await _in_thread(self.activate, locals())
-
-    async def arecall(
-        self,
-        query: str,
-        *,
-        scope: str,
-        session_id: str | None = None,
-        task_context: dict[str, Any] | None = None,
-        limit: int | None = None,
-        types: Collection[MemoryType] | None = None,
-        since: When | None = None,
-        until: When | None = None,
-        filter: dict[str, Any] | None = None,
-        shared_scopes: Sequence[str] = (),
-        thread_id: ThreadKey | None = None,
-        visible_message_ids: Sequence[str] = (),
-    ) -> WorkingSet:
-        """`recall`, in a thread."""
-        return await _in_thread(self.recall, locals())
-
-    async def aexplain(
-        self,
-        task: str,
-        *,
-        scope: str,
-        initial_goal: str | None = None,
-        task_context: dict[str, Any] | None = None,
-        limit: int | None = None,
-        shared_scopes: Sequence[str] = (),
-    ) -> Explanation:
-        """`explain`, in a thread."""
-        return await _in_thread(self.explain, locals())
-
-    async def asession_start(
-        self,
-        *,
-        scope: str,
-        query: str | None = None,
-        mode: Mode = "default",
-        max_episodic: int | None = None,
-        max_facts: int | None = None,
-        max_tasks: int | None = None,
-        max_constraints: int | None = None,
-        summary_only: bool = True,
-        include_documents: Sequence[DocumentName] | None = None,
-        shared_scopes: Sequence[str] = (),
-        agent: str | None = None,
-        thread_id: ThreadKey | None = None,
-    ) -> Briefing:
-        """`session_start`, in a thread."""
-        return await _in_thread(self.session_start, locals())
-
-    async def afeedback(
-        self,
-        retrieval_id: str,
-        *,
-        scope: str,
-        memory_feedback: Iterable[dict[str, Any]] = (),
-        procedure_feedback: Iterable[dict[str, Any]] = (),
-        source: Source | None = None,
-    ) -> FeedbackReceipt:
-        """`feedback`, in a thread."""
-        return await _in_thread(self.feedback, locals())
-
-    async def acommit(
-        self,
-        session_id: str,
-        *,
-        scope: str,
-        outcome: Outcome,
-        outcome_summary: str,
-        final_goal: str | None = None,
-        verification: dict[str, Any] | None = None,
-        procedure: dict[str, Any] | None = None,
-        source: Source | None = None,
-    ) -> CommitReceipt:
-        """`commit`, in a thread."""
-        return await _in_thread(self.commit, locals())
-
-    async def abegin_turn(
-        self,
-        task: str | None,
-        *,
-        scope: str,
-        messages: Sequence[Any] = (),
-        tools: Collection[str] = (),
-        thread_id: ThreadKey | None = None,
-        follows: str | None = None,
-        is_rewound: bool = False,
-        has_siblings: bool = False,
-        mode: Mode = "default",
-        include_documents: Sequence[DocumentName] | None = None,
-        profile_chars: int = PROFILE_CHARS,
-        most_chars: int = 8000,
-        agent: str | None = None,
-        shared_scopes: Sequence[str] = (),
-        cue: dict[str, Any] | None = None,
-    ) -> Turn:
-        """`begin_turn`, in a thread."""
-        return await _in_thread(self.begin_turn, locals())
-
-    async def aend_turn(
-        self,
-        session_id: str,
-        *,
-        scope: str,
-        messages: Sequence[Any] = (),
-        history: Sequence[Any] = (),
-        thread_id: ThreadKey | None = None,
-        outcome: Outcome = "unknown",
-        source: Source | None = None,
-    ) -> None:
-        """`end_turn`, in a thread."""
-        await _in_thread(self.end_turn, locals())
-
-    async def asession_state(
-        self, session_id: str, *, scope: str
-    ) -> Literal["open", "closed"] | None:
-        """`session_state`, in a thread."""
-        return await _in_thread(self.session_state, locals())
-
-    async def aoverview(self) -> Briefing:
-        """`overview`, in a thread."""
-        return await _in_thread(self.overview, locals())
-
-    async def aread_document(
-        self, name: DocumentName, *, scope: str, shared_scopes: Sequence[str] = ()
-    ) -> Document:
-        """`read_document`, in a thread."""
-        return await _in_thread(self.read_document, locals())
-
-    async def awrite_document(
-        self,
-        name: DocumentName,
-        content: str,
-        *,
-        scope: str,
-        append: bool = False,
-        shared_scopes: Sequence[str] = (),
-    ) -> Document:
-        """`write_document`, in a thread."""
-        return await _in_thread(self.write_document, locals())
-
-    async def aget(self, memory_id: str, *, scope: str) -> MemoryDetail:
-        """`get`, in a thread."""
-        return await _in_thread(self.get, locals())
-
-    async def amemories(
+    def memories(
         self,
         *,
         scope: str,
@@ -330,18 +105,27 @@ class Slowave(SyncMethods):
         newest_first: bool = False,
         standing: bool = False,
     ) -> MemoryPage:
-        """`memories`, in a thread."""
-        return await _in_thread(self.memories, locals())
+        """A list of the scope's memories, oldest first. Its `total` counts all pages.
 
-    async def aedit(self, memory_id: str, content: str, *, scope: str) -> StoredMemory:
-        """`edit`, in a thread."""
-        return await _in_thread(self.edit, locals())
+        Args:
+            include_retired: Adds retired and expired ones.
+            filter: Conditions on `metadata`, like `{"topic": "food", "stars": {"$gte": 4}}`.
+            standing: Only claims and standing statements, as for a page shown to the user.
+        """
+        return self._run(verbs.memories, locals())
 
-    async def ascopes(self) -> list[str]:
-        """`scopes`, in a thread."""
-        return await _in_thread(self.scopes, locals())
+    def edit(self, memory_id: str, content: str, *, scope: str) -> StoredMemory:
+        """Change the text of a claim, a message or one statement, and return the whole memory.
 
-    async def aforget(
+        The memory keeps its id and other fields, and its history keeps the old text.
+        """
+        return self._run(verbs.edit, locals())
+
+    def scopes(self) -> list[str]:
+        """Every scope that has been written to, sorted."""
+        return self._run(verbs.scopes, locals())
+
+    def forget(
         self,
         memory_id: str | Iterable[str] = (),
         *,
@@ -351,10 +135,16 @@ class Slowave(SyncMethods):
         session_id: str | None = None,
         source: Source | None = None,
     ) -> Forgotten:
-        """`forget`, in a thread."""
-        return await _in_thread(self.forget, locals())
+        """Erase memories or single statements for good, and return all that was erased or edited.
 
-    async def aforget_where(
+        The fact also leaves the turn that it was learned in, the replies that drew on it, and its
+        exact copies. `dry_run` only lists that. `session_id` names a turn that asked for this, so
+        that its request is not recorded. With it, `quote` erases those very words from what that
+        conversation has said or been shown.
+        """
+        return self._run(verbs.forget, locals())
+
+    def forget_where(
         self,
         *,
         scope: str,
@@ -365,26 +155,80 @@ class Slowave(SyncMethods):
         types: Collection[MemoryType] | None = None,
         dry_run: bool = False,
     ) -> Forgotten:
-        """`forget_where`, in a thread."""
-        return await _in_thread(self.forget_where, locals())
+        """Erase what meets all of the conditions that are given.
 
-    async def apurge(self, scope: str) -> None:
-        """`purge`, in a thread."""
-        await _in_thread(self.purge, locals())
+        `containing` matches whole words in order, whatever their case. It takes a claim whole, and
+        from a message only the sentences that have those words. `thread_id` and `speaker` take the
+        messages, and what was learned in their turns.
+        """
+        return self._run(verbs.forget_where, locals())
 
-    async def aimport(
+    def purge(self, scope: str) -> None:
+        """Erase everything of a scope: memories, procedures, feedback, documents and sessions."""
+        self._run(verbs.purge, locals())
+
+    def export(self, scope: str | None = None) -> Iterator[str]:
+        """One scope, or all of them, as lines of JSON that each end in a newline.
+
+        Each scope is given as it stood when its first line was asked for.
+        """
+        return self._run(transfer.export, locals())
+
+    def import_(
         self,
         source: str | PathLike[str] | Iterable[str] | Iterable[bytes],
         *,
         scope: str | None = None,
         progress: Progress | None = None,
     ) -> ImportReport:
-        """`import_`, in a thread."""
-        return await _in_thread(self.import_, locals())
+        """Store an export or a list of claims, given as a file's path or as lines of JSON.
 
+        `scope` is where the lines go; without it, each must name its own. A bad line is reported
+        before anything is stored, and nothing that the store holds is changed or added again.
+        """
+        return self._run(transfer.import_, locals())
 
-async def _in_thread(method: Callable[..., R], local_names: dict[str, Any]) -> R:
-    return await asyncio.to_thread(method, **arguments_of(local_names))
+    def reembed(self, progress: Progress | None = None) -> int:
+        """Switch the store to this engine's embedder, and return how many scopes were moved.
+
+        Each scope is copied beside the original, which stays in use until all are copied. If this
+        is interrupted, calling it again carries on.
+        """
+        return self._run(transfer.reembed, locals())
+
+    def check(self, *, repair: bool = True, progress: Progress | None = None) -> HealthReport:
+        """Read every scope and compare its vectors with its records.
+
+        What any read would repair, such as an index that does not load, is repaired regardless.
+        """
+        return self._run(transfer.check, locals())
+
+    awarm_up = _in_thread(TaskMethods.warm_up)
+    aclose = _in_thread(TaskMethods.close)
+    aremember = _in_thread(TaskMethods.remember)
+    aremember_many = _in_thread(TaskMethods.remember_many)
+    aupdate_task = _in_thread(TaskMethods.update_task)
+    arecord_messages = _in_thread(TaskMethods.record_messages)
+    aactivate = _in_thread(TaskMethods.activate)
+    arecall = _in_thread(TaskMethods.recall)
+    aexplain = _in_thread(TaskMethods.explain)
+    asession_start = _in_thread(TaskMethods.session_start)
+    afeedback = _in_thread(TaskMethods.feedback)
+    acommit = _in_thread(TaskMethods.commit)
+    abegin_turn = _in_thread(TaskMethods.begin_turn)
+    aend_turn = _in_thread(TaskMethods.end_turn)
+    asession_state = _in_thread(TaskMethods.session_state)
+    aoverview = _in_thread(TaskMethods.overview)
+    aread_document = _in_thread(TaskMethods.read_document)
+    awrite_document = _in_thread(TaskMethods.write_document)
+    aget = _in_thread(get)
+    amemories = _in_thread(memories)
+    aedit = _in_thread(edit)
+    ascopes = _in_thread(scopes)
+    aforget = _in_thread(forget)
+    aforget_where = _in_thread(forget_where)
+    apurge = _in_thread(purge)
+    aimport = _in_thread(import_)
 
 
 def _place(path: str | PathLike[str], client: ClientAPI | None) -> Path | ClientAPI:
