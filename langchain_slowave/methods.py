@@ -265,7 +265,7 @@ class TaskMethods:
         tools: Collection[str] = (),
         thread_id: ThreadKey | None = None,
         follows: str | None = None,
-        is_rewound: bool = False,
+        other_branches: tuple[datetime, datetime] | None = None,
         has_siblings: bool = False,
         mode: Mode = "default",
         include_documents: Sequence[DocumentName] | None = None,
@@ -282,7 +282,7 @@ class TaskMethods:
             messages: The LangChain messages that the model can see, which are not recalled.
             tools: The names of the model's tools. The block carries the ids that they take.
             follows: The session of the turn before, on this branch of the thread.
-            is_rewound: Whether the run began from a checkpoint that the caller chose.
+            other_branches: If the thread has just been forked, the period in which they ran.
             has_siblings: Whether other agents may answer the same request, which is then no fork.
             profile_chars: About how much of claims, statements and replies to offer.
             most_chars: The size of the whole block, which bounds the rules.

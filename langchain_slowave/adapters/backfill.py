@@ -2,28 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.constants import START
 from langgraph.pregel import Pregel
 from langgraph.runtime import Runtime
 
 from ..core.errors import InvalidInputError
 from ..core.limits import MAX_TEXT_CHARS
 from ..core.results import BackfillReport, Progress
+from ..engine.recording.messages import RECORD_MARK, UNSURE
 from ..slowave import Slowave
 from .binding import Binding, ScopeSpec, check_engine
-from .conversation import is_from_user
+from .conversation import is_from_user, turn_message_ids
 from .replies import source_of
 from .run import Run, messages_of
+from .speakers import has_agents_name, texts_given
 
 
 class _Step(NamedTuple):
     state: Any
     metadata: Mapping[str, Any]
     at: str | None
+    given: list[Any]
+    """What the application passed in at this step: an input, or the answer to an interrupt."""
+    has_failed: bool
 
 
 def backfill(
@@ -52,7 +59,7 @@ def backfill(
     )
     for done, thread_id in enumerate(threads, start=1):
         said: dict[str, list[tuple[BaseMessage, str | None]]] = defaultdict(list)
-        for message, step in _messages(list(_steps(source, thread_id))):
+        for message, step in _messages(list(_steps(source, saver, thread_id)), source):
             run = Run(step.state, Runtime(context={**step.metadata, "thread_id": thread_id}), {})
             try:
                 if len(message.text) > MAX_TEXT_CHARS:
@@ -77,27 +84,55 @@ def backfill(
     return report
 
 
-def _steps(source: Any, thread_id: str) -> Iterator[_Step]:
+def _steps(source: Any, saver: BaseCheckpointSaver[Any], thread_id: str) -> Iterator[_Step]:
     """From the thread's latest checkpoint back to its first."""
     config: RunnableConfig | None = {"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}}
-    while config:
-        if isinstance(source, Pregel):
-            saved: Any = source.get_state(config)
-            yield _Step(saved.values, saved.metadata or {}, saved.created_at)
-        elif saved := source.get_tuple(config):
-            yield _Step(saved.checkpoint["channel_values"], saved.metadata, saved.checkpoint["ts"])
-        config = saved and saved.parent_config
+    while saved := config and saver.get_tuple(config):
+        values, writes = saved.checkpoint["channel_values"], saved.pending_writes or []
+        given = [values.get(START), *(value for _, key, value in writes if key == "__resume__")]
+        state = source.get_state(saved.config).values if isinstance(source, Pregel) else values
+        has_failed = any(key == "__error__" for _, key, _ in writes)
+        yield _Step(state, saved.metadata, saved.checkpoint["ts"], given, has_failed)
+        config = saved.parent_config
 
 
-def _messages(steps: list[_Step]) -> Iterator[tuple[BaseMessage, _Step]]:
+def _messages(steps: list[_Step], source: Any) -> Iterator[tuple[BaseMessage, _Step]]:
     """Each as it was last saved, with the step that first had it. So trimming loses none."""
     latest: dict[object, BaseMessage] = {}
     first_seen: dict[object, _Step] = {}
-    for step in reversed(steps):
+    marks: dict[object, object] = {}
+    given: set[str] = set()
+    answered, failed = set[object](), set[object]()
+    for before, step in pairwise([None, *reversed(steps)]):
+        by_node = before is not None and _is_a_nodes(before.metadata, step.metadata)
+        texts = texts_given(before.given if before else None)
+        given.update((one[1] if isinstance(one, tuple) else one.text).strip() for one in texts)
+        turn, unanswered = Run(step.state, None, {}).memory, []
         for place, message in enumerate(messages_of(step.state)):
-            is_reply = isinstance(message, AIMessage) and not message.tool_calls
-            if is_reply or is_from_user(message):
-                name = message.id or (place, str(message.text))
+            name = message.id or (place, str(message.text))
+            if isinstance(message, AIMessage):
+                answered.update(unanswered)
+                unanswered = []
+            elif is_from_user(message):
+                unanswered.append(name)
+                if name not in latest and by_node and message.text.strip() not in given:
+                    is_agents = has_agents_name(message, getattr(source, "nodes", ()))
+                    marks[name] = None if is_agents else UNSURE
+                if turn.get("record") is False and name in turn_message_ids(turn):
+                    marks[name] = False
+            if is_from_user(message) or (isinstance(message, AIMessage) and not message.tool_calls):
                 latest[name] = message
                 first_seen.setdefault(name, step)
-    return ((message, first_seen[name]) for name, message in latest.items())
+        failed.update(unanswered if step.has_failed else ())
+    # A request that failed and that no model ever answered may be one that a guard blocked.
+    marks |= dict.fromkeys(failed - answered)
+    for name, message in latest.items():
+        if (mark := marks.get(name, True)) is not None:
+            own = {RECORD_MARK: mark} | message.additional_kwargs
+            yield message.model_copy(update={"additional_kwargs": own}), first_seen[name]
+
+
+def _is_a_nodes(before: Mapping[str, Any], step: Mapping[str, Any]) -> bool:
+    """Whether only the graph's own nodes wrote between two checkpoints."""
+    is_next = step.get("step") == before.get("step", 0) + 1
+    return is_next and step.get("source") == "loop" and before.get("source") != "input"

@@ -32,7 +32,7 @@ def request_ids(messages: Messages, earlier: Mapping[str, Any], scope: str) -> l
     """The ids of the user messages that open a turn in this scope.
 
     A run that failed leaves its request unanswered just before the next one. If it was
-    another scope's, it is no part of this turn.
+    another scope's, or off the record, it is no part of this turn.
     """
     ids = [id_ for place in newest_request(messages) if (id_ := messages[place].id)]
     of_earlier_turn = [place for place, id_ in enumerate(ids) if id_ in turn_message_ids(earlier)]
@@ -40,7 +40,7 @@ def request_ids(messages: Messages, earlier: Mapping[str, Any], scope: str) -> l
         return ids
     return (
         ids[of_earlier_turn[0] :]
-        if earlier.get("scope") == scope
+        if earlier.get("scope") == scope and earlier.get("record", True)
         else ids[of_earlier_turn[-1] + 1 :] or ids[-1:]
     )
 

@@ -1,10 +1,20 @@
-"""The two things that we need from LangGraph and for which it has no public way to ask."""
+"""What we need from LangGraph and for which it has no public way to ask."""
 
-from collections.abc import Collection, Mapping
+import inspect
+import logging
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, pairwise
 from typing import Any
 
+from langgraph.constants import START
+
 from ..core.errors import InvalidInputError
+
+logger = logging.getLogger(__name__)
+
+_MOST_CHECKPOINTS = 40
 
 
 @dataclass(frozen=True)
@@ -12,24 +22,56 @@ class OutermostGraph:
     """The graph that the application invoked."""
 
     input: Any = None
+    """What this run was given. A resumed one has what is left in state of the first run's too."""
     messages: Any = None
     node_names: Collection[str] = ()
     checkpoint_id: str = ""
+    caller: str | None = None
+    """If a node of yet another graph invoked it, on a thread of its own: that node's namespace."""
 
 
 def outermost_graph(configurable: Mapping[str, Any]) -> OutermostGraph | None:
     """None outside a graph. A nested graph cannot otherwise tell who wrote its input."""
-    loop = None
-    while call := configurable.get("__pregel_call"):
-        schedule = getattr(call, "keywords", {}).get("schedule_task")
-        if (loop := getattr(schedule, "__self__", None)) is None:
-            return None
-        configurable = loop.config.get("configurable", {})
-    if loop is None:
+    if (loop := _outermost_loop(configurable)) is None:
         return None
-    channel = loop.channels.get("messages")
-    messages = channel.get() if channel and channel.is_available() else None
-    return OutermostGraph(loop.input, messages, loop.nodes.keys(), loop.checkpoint["id"])
+    versions = loop.checkpoint["channel_versions"]
+    values = {name: one.get() for name, one in loop.channels.items() if one.is_available()}
+    # A key that no node has written since the input is of the same version as the input.
+    given = {name: one for name, one in values.items() if versions.get(name) == versions.get(START)}
+    return OutermostGraph(
+        [loop.input, given]
+        if loop.input is None or hasattr(loop.input, "resume")
+        else [loop.input],
+        values.get("messages"),
+        loop.nodes.keys(),
+        loop.checkpoint["id"],
+        (loop.config.get("metadata") or {}).get("langgraph_checkpoint_ns"),
+    )
+
+
+def other_branches(configurable: Mapping[str, Any]) -> tuple[datetime, datetime] | None:
+    """If the thread has just been forked, the period in which its other branches ran."""
+    loop = _outermost_loop(configurable)
+    if not (loop and loop.checkpointer):
+        return None
+    thread = {"thread_id": str(configurable.get("thread_id")), "checkpoint_ns": ""}
+    try:
+        saved = iter(loop.checkpointer.list({"configurable": thread}, limit=_MOST_CHECKPOINTS))
+        if (fork := _fork_in(saved, loop)) is None:
+            return None
+        del saved  # An unfinished listing may hold the checkpointer's lock.
+        parent = loop.checkpointer.get_tuple({"configurable": thread | {"checkpoint_id": fork[0]}})
+        return datetime.fromisoformat(parent.checkpoint["ts"]), datetime.fromisoformat(fork[1])
+    except Exception as error:  # The graph itself may never list its checkpoints.
+        logger.warning("The checkpointer could not say whether the thread was forked: %r", error)
+        return None
+
+
+def keep_out_of_cache(configurable: Mapping[str, Any]) -> None:
+    """A node's cache is keyed by its input alone, so it would give one user's memory to another."""
+    for loop, task_id in _loops(configurable):
+        if getattr(task := loop.tasks.get(task_id), "cache_key", None):
+            object.__setattr__(task, "cache_key", None)
 
 
 def read_channel(configurable: Mapping[str, Any], key: str, remedy: str) -> object:
@@ -42,3 +84,42 @@ def read_channel(configurable: Mapping[str, Any], key: str, remedy: str) -> obje
         return read(key) if read else None
     except KeyError:
         raise InvalidInputError(f"The graph's state schema has no `{key}` key. {remedy}") from None
+
+
+def _fork_in(newest_first: Iterator[Any], loop: Any) -> tuple[str, str] | None:
+    """The id of the checkpoint that was forked, and the time of the last one left behind."""
+    if (newest := next(newest_first, None)) is None:
+        return None
+    # This run's own checkpoints may not be saved yet, and none of them is further on than it is.
+    chosen, step = (
+        loop.config["configurable"].get("checkpoint_id"),
+        loop.checkpoint_metadata["step"],
+    )
+    is_ahead = newest.metadata.get("step", -1) >= step
+    if chosen and is_ahead and newest.checkpoint["id"] not in (chosen, loop.checkpoint["id"]):
+        return chosen, newest.checkpoint["ts"]
+    inputs = 0
+    for later, earlier in pairwise(chain([newest], newest_first)):
+        inputs += later.metadata.get("source") == "input"
+        if inputs > 1 or not later.parent_config:  # That is the start of the turn before.
+            break
+        parent = later.parent_config["configurable"]["checkpoint_id"]
+        if parent != earlier.checkpoint["id"]:
+            return parent, earlier.checkpoint["ts"]
+    return None
+
+
+def _outermost_loop(configurable: Mapping[str, Any]) -> Any:
+    return next((loop for loop, _ in reversed([*_loops(configurable)])), None)
+
+
+def _loops(configurable: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:
+    """Each graph that is running around this call, innermost first, with its task that leads here."""
+    while call := configurable.get("__pregel_call"):
+        while inspect.isfunction(call):  # A node with a timeout wraps it.
+            call = inspect.getclosurevars(call).nonlocals.get("call")
+        schedule = getattr(call, "keywords", {}).get("schedule_task")
+        if (loop := getattr(schedule, "__self__", None)) is None:
+            return
+        yield loop, configurable.get("__pregel_task_id", "")
+        configurable = loop.config.get("configurable", {})

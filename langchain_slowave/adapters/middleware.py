@@ -18,6 +18,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from ..block.block import labelled
+from ..engine.recording.messages import RECORD_MARK, text_of
 from ..slowave import Slowave
 from . import conversation, turns
 from .binding import Binding, ScopeSpec, check_engine
@@ -102,8 +103,9 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         run = self._run(state, runtime)
         scope = self._binding.resolve(run).own
         ids = conversation.request_ids(run.messages, run.memory, scope)
-        memory = {"scope": scope, "message_ids": ids, "continuity_id": run.continuity_id(scope)}
-        memory["follows"] = run.follows(scope)
+        memory: dict[str, Any] = {"scope": scope, "message_ids": ids}
+        memory["continuity_id"] = run.continuity_id(scope)
+        memory |= {"follows": run.follows(scope), "record": turns.record_for(self._options, run)}
         if state.get("slowave_begun"):
             return {OTHER_TURNS_KEY: {self._name: memory}}
         update = {MEMORY_KEY: memory, "slowave_heard": [], "slowave_begun": True}
@@ -222,8 +224,8 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
     def _recall(self, run: Run, request: ModelRequest[Any]) -> dict[str, Any]:
         scopes = self._binding.resolve(run)
         options = self._options
-        if is_open(run.memory):
-            # Another scope's turn was resumed under this one. Its words are not ours to keep.
+        if is_open(run.memory) or run.memory.get("record") is False:
+            # It was resumed under another scope, or without the value that took it off the record.
             options = options | {"record": False}
         tools = _names(request.tools)
         return turns.begin_turn(self._memory, options, run, scopes, tools, request.messages)
@@ -240,8 +242,11 @@ def _heard(run: Run, sent: conversation.Messages) -> list[dict[str, Any]]:
     in_turn = {message.id for message in conversation.user_messages(run.messages, run.memory)}
     for message in sent:
         if message.id in in_turn:
-            text = without_blocks(str(message.text))
-            heard[message.id] = {"id": message.id, "name": message.name, "content": text}
+            fields = {"name": message.name, "content": without_blocks(text_of(message))}
+            marks = {
+                key: one for key, one in message.additional_kwargs.items() if key == RECORD_MARK
+            }
+            heard[message.id] = {"id": message.id, **fields, "additional_kwargs": marks}
     return list(heard.values())
 
 

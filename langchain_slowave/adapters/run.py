@@ -1,6 +1,6 @@
 """What LangChain and LangGraph know about the call in progress."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, Self
@@ -24,7 +24,18 @@ def read_field(holder: object, name: str) -> Any:
 
 def messages_of(state: object) -> list[BaseMessage]:
     messages = state if isinstance(state, list) else read_field(state, "messages")
-    return convert_to_messages(messages or ())
+    return as_messages(messages if isinstance(messages, Iterable) else ())
+
+
+def as_messages(items: Iterable[Any]) -> list[BaseMessage]:
+    """Those that are chat messages. A graph is free to keep other things under that name."""
+    messages = []
+    for item in items:
+        try:
+            messages += [item] if isinstance(item, BaseMessage) else convert_to_messages([item])
+        except (ValueError, TypeError, KeyError, NotImplementedError):
+            continue
+    return messages
 
 
 def is_open(turn: object) -> bool:
@@ -113,12 +124,6 @@ class Run:
     def is_from_checkpoint(self) -> bool:
         """Whether the caller chose the checkpoint that the run began from."""
         return bool((self.config.get("metadata") or {}).get("checkpoint_id"))
-
-    @property
-    def is_rewound(self) -> bool:
-        """Whether the caller sent the run back to a checkpoint before the thread's first turn."""
-        is_first_turn = not any(message.type == "ai" for message in self.messages)
-        return self.is_from_checkpoint and is_first_turn and not self.depth
 
     def value_of(self, name: str) -> Any:
         """What a placeholder stands for. Graph state is read only for `state.name`."""

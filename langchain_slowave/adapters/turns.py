@@ -14,13 +14,25 @@ from ..core.errors import InvalidInputError, UnavailableError
 from ..core.limits import MAX_TEXT_CHARS, PROFILE_CHARS
 from ..core.requests import TurnCue
 from ..core.results import Turn
-from ..core.validation import AnyCase, Label, Limit, OptionalLabel, SmallJson, Text, checked, parse
+from ..core.validation import (
+    AnyCase,
+    Label,
+    Limit,
+    OptionalLabel,
+    SmallJson,
+    Text,
+    checked,
+    is_blank,
+    parse,
+)
 from ..core.vocabulary import DocumentName, Mode, Outcome
+from ..engine.recording.messages import RECORD_MARK, UNSURE, is_marked_off, text_of
 from ..slowave import Slowave
 from . import conversation, sending
 from .binding import Scopes
 from .channel import OwnTurn
 from .conversation import Messages
+from .graph_internals import keep_out_of_cache, other_branches
 from .replies import activation_json, as_json, source_of
 from .run import Run, read_field
 from .speakers import as_users_words, find_relayed
@@ -29,6 +41,7 @@ from .tracing import retriever_run
 logger = logging.getLogger(__name__)
 
 OnUnavailable = Literal["raise", "continue"]
+Recorded = bool | Literal["user", "messages"]
 OutcomeOf = Callable[[Any], Outcome | None]
 
 
@@ -54,8 +67,11 @@ class TurnOptions(TypedDict, total=False):
     """The budget for the text that the model reads."""
     timezone: Label | tzinfo | Callable[[Any], str | tzinfo | None] | None
     """The user's: a name like "Europe/Vienna", a template like "{timezone}", or a callable."""
-    record: bool | Literal["user"]
-    """If false, no message or task text is kept. `"user"` keeps none of the assistant's."""
+    record: Recorded | Annotated[str, Field(pattern=r"^\{.+\}$")] | Callable[[Any], Recorded | None]
+    """If false, no message or task text is kept. `"user"` keeps none of the assistant's.
+
+    It may be a template like "{record}", or a callable of the state.
+    """
     on_unavailable: OnUnavailable
     """`"continue"` goes on, with a warning in state, when the store is down."""
 
@@ -80,12 +96,15 @@ def begin_turn(
     sent: Messages,
 ) -> dict[str, Any]:
     """The new value of `state["memory"]`, for a model that has these tools and messages."""
+    keep_out_of_cache(run.configurable)
     ids = conversation.request_ids(run.messages, run.memory, scopes.own)
-    relayed = find_relayed(run, [message for message in run.messages if message.id in ids])
+    request = [message for message in run.messages if message.id in ids]
+    relayed = find_relayed(run, request)
+    asked = as_users_words(request, relayed)
+    is_marked = bool(asked) and all(map(is_marked_off, asked))
+    options = options | {"record": not is_marked and record_for(options, run)}
     task = conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS)
-    # Other middleware may have summarized some messages away for this request alone.
-    sent_ids = {message.id for message in sent}
-    seen = as_users_words([one for one in run.messages if one.id in sent_ids], relayed)
+    seen = as_users_words(_as_seen(run.messages, sent, ids), relayed)
     try:
         with retriever_run(run, task or "") as show:
             began = time.perf_counter()
@@ -136,6 +155,7 @@ def end_turn(
             turn["session_id"],
             scope=turn["scope"],
             messages=_to_record(run, exchange),
+            history=run.messages if turn.get("record", True) else (),
             thread_id=run.thread_id,
             outcome=(outcome and outcome(run.state)) or "unknown",
             source=source_of("conversation", turn.get("agent")),
@@ -152,6 +172,29 @@ def check_outcome(outcome: OutcomeOf | None) -> OutcomeOf | None:
     return outcome
 
 
+def record_for(options: TurnOptions, run: Run) -> Recorded:
+    """A run that gives no value is recorded."""
+    record = _filled(options["record"], run)
+    return True if is_blank(record) else _checked_record(record=record)
+
+
+@checked
+def _checked_record(*, record: Recorded) -> Recorded:
+    return record
+
+
+def _as_seen(messages: Messages, sent: Messages, request_ids: Sequence[str]) -> Messages:
+    """Other middleware may drop or reword messages for one request alone, which is no edit."""
+    texts = {one.id: sending.without_blocks(text_of(one)) for one in sent if one.id}
+    return [
+        one
+        if one.id in request_ids or texts.get(one.id or "") in (None, text_of(one))
+        else one.model_copy(update={"content": ""})
+        for one in messages
+        if one.id is None or one.id in texts
+    ]
+
+
 def _to_record(run: Run, exchange: Messages) -> Messages:
     record, opening_ids = run.memory.get("record", True), conversation.turn_message_ids(run.memory)
     if not record:
@@ -161,7 +204,8 @@ def _to_record(run: Run, exchange: Messages) -> Messages:
     kept = as_users_words(exchange, relayed)
     from_user = list(filter(conversation.is_from_user, kept))
     # An answer to another agent was not said to the user.
-    return from_user if record == "user" or (relayed and not from_user) else kept
+    is_sure = any(one.additional_kwargs.get(RECORD_MARK) != UNSURE for one in from_user)
+    return from_user if record == "user" or (relayed and not is_sure) else kept
 
 
 def _profile_chars(options: TurnOptions) -> int:
@@ -178,6 +222,7 @@ def _recall(
     seen: Messages,
     is_relayed: bool,
 ) -> Turn:
+    may_be_forked = run.depth or run.is_from_checkpoint
     return memory.begin_turn(
         task,
         scope=scopes.own,
@@ -185,7 +230,7 @@ def _recall(
         tools=tools,
         thread_id=run.recorded_thread(scopes.own),
         follows=run.follows(scopes.own),
-        is_rewound=run.is_rewound,
+        other_branches=other_branches(run.configurable) if may_be_forked else None,
         has_siblings=bool(run.depth or is_relayed) and not run.is_from_checkpoint,
         mode=options["mode"],
         include_documents=options.get("include_documents"),
@@ -200,7 +245,7 @@ def _recall(
             "limit": options.get("limit"),
             "previous_turn": conversation.previous_turn(run.messages),
             "speaker": None if is_relayed else conversation.speaker(run.messages),
-            "timezone": _timezone(options.get("timezone"), run),
+            "timezone": _filled(options.get("timezone"), run),
         },
     )
 
@@ -214,8 +259,8 @@ def _as_state(turn: Turn, run: Run, scopes: Scopes) -> dict[str, Any]:
     return recalled | {"briefing": as_json(turn.briefing)}
 
 
-def _timezone(option: Any, run: Run) -> Any:
-    """A template is filled as a scope's is, but a run that gives no value is in UTC."""
+def _filled(option: Any, run: Run) -> Any:
+    """A template is filled as a scope's is, but a run need not give a value."""
     if isinstance(option, str) and option.startswith("{") and option.endswith("}"):
         return run.value_of(option[1:-1])
     return _given(option, run)
@@ -224,7 +269,7 @@ def _timezone(option: Any, run: Run) -> Any:
 def _task_text(source: str | Callable[[Any], object] | None, run: Run) -> str:
     if source is None:
         request = conversation.newest_request(run.messages)
-        return run.messages[request[-1]].text if request else ""
+        return text_of(run.messages[request[-1]]) if request else ""
     if callable(source):
         task = source(run.state)
     elif (task := read_field(run.state, source)) is None:

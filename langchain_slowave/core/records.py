@@ -147,8 +147,13 @@ class Memory(BaseEntry):
 
     @property
     def is_said(self) -> bool:
-        """Whether it is the user's message, or may be: one with no role has an unknown author."""
+        """Whether it is the user's message, or may be."""
         return self.type == "message" and self.role != "ai"
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether it is a message that the user or an agent may have written."""
+        return self.type == "message" and self.role is None
 
     @property
     def is_rule(self) -> bool:

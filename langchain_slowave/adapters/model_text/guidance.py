@@ -13,7 +13,10 @@ _BY_TOOL = {
         "When something that you remember has changed, store the new fact with replaces set to the "
         "old one's id."
     ),
-    "slowave_forget": "Call slowave_forget only when the user asks you to forget something.",
+    "slowave_forget": (
+        "Call slowave_forget only when the user asks you to forget something, with its id or with "
+        "their own words as quote."
+    ),
     "slowave_recall": "Call slowave_recall for anything that is not shown, or for a memory's id.",
 }
 

@@ -87,8 +87,11 @@ class Recall(Arguments):
 class Forget(Arguments):
     """Erase memories for good, only when the user asks. To correct one, use replaces instead."""
 
-    memory_ids: Many[str] = Field(
-        description="Up to 20 that this session was shown. A statement_id takes only its sentence"
+    memory_ids: Many[str] | None = Field(
+        None, description="Up to 20 that you were shown. A statement_id takes only its sentence"
+    )
+    quote: str | None = Field(
+        None, description="Or the user's exact words, from this chat or from memory"
     )
     session_id: str | None = None
 

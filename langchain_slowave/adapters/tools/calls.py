@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from ...core.errors import InvalidInputError
-from ...core.ids import session_of
+from ...core.errors import InvalidInputError, NotFoundError
+from ...core.ids import new_continuity_id, session_of
 from ...core.limits import MAX_TOOL_BATCH
 from ...core.results import Briefing, Document
+from ...engine.recording.messages import text_of
+from ...engine.verbs.forget import left_of_request
 from .. import conversation
 from ..model_text import advice, schemas
 from ..replies import activation_json, as_json
@@ -68,7 +70,11 @@ def remember(caller: Caller, arguments: schemas.Remember) -> Data:
     scope = caller.scopes(arguments.session_id).own
     session_id = arguments.session_id or caller.current_session(scope)
     claim = arguments.given(without={"memories", "session_id"})
-    where: Data = {"scope": scope, "session_id": session_id, "source": caller.source}
+    thread = caller.run.thread_id
+    origin = {"speaker": conversation.speaker(caller.run.messages)}
+    origin["continuity_id"] = thread and new_continuity_id(scope, thread)
+    source = caller.source.model_copy(update=origin)
+    where: Data = {"scope": scope, "session_id": session_id, "source": source}
     if not batch:
         return as_json(caller.memory.remember(**claim, **where))
     results = caller.memory.remember_many([claim | item.given() for item in batch], **where)
@@ -92,11 +98,20 @@ def recall(caller: Caller, arguments: schemas.Recall) -> Data:
 def forget(caller: Caller, arguments: schemas.Forget) -> Data:
     scope = caller.scopes(arguments.session_id).own
     session_id = arguments.session_id or caller.current_session(scope)
+    ids, quote = arguments.memory_ids or (), arguments.quote
     forgotten = caller.memory.forget(
-        arguments.memory_ids, scope=scope, session_id=session_id, source=caller.source
+        ids, quote=quote, scope=scope, session_id=session_id, source=caller.source
     )
     # Without the texts, which would otherwise live on in the thread's history.
-    return {"erased": forgotten.erased, "edited": forgotten.edited}
+    data: Data = {"erased": forgotten.erased, "edited": forgotten.edited}
+    messages = caller.run.messages
+    request = "\n".join(text_of(messages[at]) for at in conversation.newest_request(messages))
+    if session_id and caller.run.memory.get("record"):
+        left = left_of_request(caller.memory.workspace, scope, session_id, request)
+        data |= {"request_kept": left} if left != request.strip() else {}
+    if not (forgotten.changes or "request_kept" in data):
+        raise NotFoundError(advice.NOT_QUOTED)
+    return data
 
 
 def feedback(caller: Caller, arguments: schemas.Feedback) -> Data:

@@ -6,7 +6,7 @@ the latest turn, so nothing here depends on which messages are missing from it.
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import dropwhile
+from datetime import datetime
 
 from ...core.ids import new_id
 from ...core.records import Entry, Memory
@@ -33,7 +33,7 @@ def find_branch(
     thread_id: str,
     follows: str | None,
     *,
-    is_rewound: bool,
+    other_branches: tuple[datetime, datetime] | None,
     has_siblings: bool,
     visible: Set[str],
     request: Sequence[tuple[Memory, bool]],
@@ -42,7 +42,7 @@ def find_branch(
     """Where a new turn stands in its thread.
 
     Args:
-        is_rewound: The run began from a checkpoint that the caller chose.
+        other_branches: After a fork, the period in which they ran.
         has_siblings: Other agents may have answered the same request.
         visible: The recorded messages that are in the turn's history.
         request: Those of them that it answers, and whether the text of each has been edited.
@@ -50,21 +50,11 @@ def find_branch(
     """
     messages = state.threads[thread_id].messages if thread_id in state.threads else []
     parents, shared = _parents(messages), []
-    asked = {message.id for message, _ in request}
-    seen = [at for at, m in enumerate(messages) if m.id in visible and m.id not in asked]
-    left: list[Memory] = []
-    is_guessed = follows not in parents and bool(seen)
-    if is_guessed:
-        # A nested agent has no state from its last turn, so its history has to say which that was.
-        is_a_fork = is_rewound or follows is not None
-        follows, later = messages[seen[-1]].session_id, messages[seen[-1] + 1 :]
-        left = list(dropwhile(lambda m: not m.is_said, later)) if is_rewound else []
-        is_guessed = not is_a_fork
     if has_siblings and not any(is_edited for _, is_edited in request):
         shared, request = [message for message, _ in request], []
     if follows is None:
         starts = (m.follows for m in reversed(messages) if (m.follows or "").startswith(_START))
-        is_a_fork = is_rewound or bool(request)
+        is_a_fork = bool(other_branches or request)
         follows = (is_a_fork and next(starts, None)) or f"{_START}{new_id('evt')}"
     ours = set(_ancestry(parents, follows))
     revived = [m for m in messages if m.id in visible and m.id in state.corrections.abandoned]
@@ -76,8 +66,8 @@ def find_branch(
     gone = [
         m for m in messages if m.session_id in others and ours.isdisjoint(state.sessions_of[m.id])
     ]
-    # With no sign of a fork, a history that lacks some turns may only have been trimmed.
-    gone = [] if is_guessed and not revived else [*gone, *left]
+    if other_branches:  # A nested agent has no state that says which turn it follows.
+        gone += [m for m in messages if other_branches[0] < m.created_at < other_branches[1]]
     if request:
         gone += [m for m in messages if m.created_at > request[-1][0].created_at]
     # A regenerated turn has several replies, and going back to one leaves the others.

@@ -21,7 +21,8 @@ _ALWAYS_WITH_SESSIONS = ("handoff", "incident", "deep")
 
 
 def value_for_block(search: Search, room: int) -> list[Valued]:
-    return value_lines(search.ranking, room // _SHORTEST_LINE)
+    valued = value_lines(search.ranking, room // _SHORTEST_LINE)
+    return [one for one in valued if not one.entry.is_unsure]
 
 
 def rule_offers(

@@ -36,8 +36,9 @@ def commit(
 ) -> CommitReceipt:
     session = require_session(workspace, scope, session_id)
     goal = final_goal or session.goal
+    fields: dict[str, Any] = provenance_fields(source, session) | {"speaker": None}
     episode = Memory(
-        **provenance_fields(source, session) | {"speaker": None},
+        **fields,
         id=new_id(),
         created_at=datetime.now(session.zone),
         drew_on=session.recalled_ids,

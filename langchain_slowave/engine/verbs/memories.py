@@ -65,7 +65,7 @@ def _standing(state: ScopeState, chosen: list[Memory], now: datetime) -> Iterato
         if held.memory.is_claim and not held.is_private:
             yield held.memory, None
         for statement in statements.get(held.memory.id, ()):
-            if not held.is_withdrawn(statement):
+            if not (held.is_withdrawn(statement) or held.memory.is_unsure):
                 yield held.memory, statement
 
 
