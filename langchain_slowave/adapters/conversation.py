@@ -38,11 +38,10 @@ def request_ids(messages: Messages, earlier: Mapping[str, Any], scope: str) -> l
     of_earlier_turn = [place for place, id_ in enumerate(ids) if id_ in turn_message_ids(earlier)]
     if not of_earlier_turn:
         return ids
-    return (
-        ids[of_earlier_turn[0] :]
-        if earlier.get("scope") == scope and earlier.get("record", True)
-        else ids[of_earlier_turn[-1] + 1 :] or ids[-1:]
-    )
+    later = ids[of_earlier_turn[-1] + 1 :]
+    if earlier.get("scope") == scope and (earlier.get("record", True) or not later):
+        return ids[of_earlier_turn[0] :]
+    return later or ids[-1:]
 
 
 def turn_message_ids(memory: Mapping[str, Any]) -> list[str]:

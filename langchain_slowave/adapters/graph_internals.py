@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from langgraph.constants import START
+from langgraph.types import Command
 
 from ..core.errors import InvalidInputError
 
@@ -39,9 +40,7 @@ def outermost_graph(configurable: Mapping[str, Any]) -> OutermostGraph | None:
     # A key that no node has written since the input is of the same version as the input.
     given = {name: one for name, one in values.items() if versions.get(name) == versions.get(START)}
     return OutermostGraph(
-        [loop.input, given]
-        if loop.input is None or hasattr(loop.input, "resume")
-        else [loop.input],
+        (loop.input, given) if isinstance(loop.input, Command | None) else loop.input,
         values.get("messages"),
         loop.nodes.keys(),
         loop.checkpoint["id"],
@@ -91,11 +90,8 @@ def _fork_in(newest_first: Iterator[Any], loop: Any) -> tuple[str, str] | None:
     if (newest := next(newest_first, None)) is None:
         return None
     # This run's own checkpoints may not be saved yet, and none of them is further on than it is.
-    chosen, step = (
-        loop.config["configurable"].get("checkpoint_id"),
-        loop.checkpoint_metadata["step"],
-    )
-    is_ahead = newest.metadata.get("step", -1) >= step
+    chosen = loop.config["configurable"].get("checkpoint_id")
+    is_ahead = newest.metadata.get("step", -1) >= loop.checkpoint_metadata["step"]
     if chosen and is_ahead and newest.checkpoint["id"] not in (chosen, loop.checkpoint["id"]):
         return chosen, newest.checkpoint["ts"]
     inputs = 0
@@ -114,7 +110,7 @@ def _outermost_loop(configurable: Mapping[str, Any]) -> Any:
 
 
 def _loops(configurable: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:
-    """Each graph that is running around this call, innermost first, with its task that leads here."""
+    """Each graph around this call, innermost first, with its task that leads here."""
     while call := configurable.get("__pregel_call"):
         while inspect.isfunction(call):  # A node with a timeout wraps it.
             call = inspect.getclosurevars(call).nonlocals.get("call")

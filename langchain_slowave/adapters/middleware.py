@@ -18,7 +18,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from ..block.block import labelled
-from ..engine.recording.messages import RECORD_MARK, text_of
+from ..engine.recording.messages import mark_of, text_of
 from ..slowave import Slowave
 from . import conversation, turns
 from .binding import Binding, ScopeSpec, check_engine
@@ -243,10 +243,7 @@ def _heard(run: Run, sent: conversation.Messages) -> list[dict[str, Any]]:
     for message in sent:
         if message.id in in_turn:
             fields = {"name": message.name, "content": without_blocks(text_of(message))}
-            marks = {
-                key: one for key, one in message.additional_kwargs.items() if key == RECORD_MARK
-            }
-            heard[message.id] = {"id": message.id, **fields, "additional_kwargs": marks}
+            heard[message.id] = {"id": message.id, **fields, **mark_of(message)}
     return list(heard.values())
 
 

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langgraph.types import Command
 from pydantic import BaseModel
 
-from ..engine.recording.messages import RECORD_MARK, UNSURE
+from ..engine.recording.messages import RECORD_MARK, UNSURE, mark_of
 from ..text.words import LEAST_COPIED_WORDS
 from .conversation import Messages, is_from_user, newest_request
 from .graph_internals import OutermostGraph, outermost_graph
-from .run import Run, as_messages
+from .run import Run, as_messages, read_field
 
 Relayed = dict[str, dict[str, Any] | None]
 """By id, the messages that an agent may have written: the fields to record each with, if any."""
@@ -55,9 +55,9 @@ def texts_given(value: Any, depth: int = 0) -> Iterator[BaseMessage | tuple[int,
         value = getattr(value, "__dict__", {})
     if isinstance(value, Mapping | list | tuple) and depth < _DEEPEST_INPUT:
         for item in value.values() if isinstance(value, Mapping) else value:
-            messages = as_messages([item]) if isinstance(item, dict | tuple) else []
+            messages = [] if isinstance(item, str) else _as_chat(item)
             # A list of records, such as e-mails, is what a request is about.
-            if messages or not (depth and isinstance(value, list) and isinstance(item, Mapping)):
+            if messages or not (isinstance(value, list) and isinstance(item, Mapping)):
                 yield from messages or texts_given(item, depth + 1)
 
 
@@ -83,13 +83,11 @@ class _Origins:
         if given and not said:
             quoted = {one for depth, one in given if depth == min(given)[0]}
             whole = (one for one in quoted if not any(one in other for other in quoted - {one}))
-            said = [HumanMessage("\n\n".join(sorted(whole, key=text.find)))]
+            said = _as_chat("\n\n".join(sorted(whole, key=text.find)))
         if said and outer.caller is None:
             own = max(said, key=lambda one: len(one.text))
             name = own.id or str(uuid5(NAMESPACE_OID, ascii([outer.checkpoint_id, own.text])))
-            marks = {key: one for key, one in own.additional_kwargs.items() if key == RECORD_MARK}
-            fields = {"id": name, "content": str(own.text), "name": own.name}
-            return fields | {"additional_kwargs": marks}
+            return {"id": name, "content": str(own.text), "name": own.name, **mark_of(own)}
         is_by_tool = "tools:" in self._run.namespace + (outer.caller or "")
         # With no request in sight, a node may have fetched the user's words from elsewhere.
         return None if is_by_tool or (self._request and outer.caller is None) else AS_UNSURE
@@ -125,12 +123,20 @@ class _Origins:
     def _outer_messages(self) -> list[BaseMessage]:
         """A graph's `messages` may hold anything, such as e-mails or the lines of a log."""
         held = self._outer.messages if isinstance(self._outer.messages, list) else []
-        chat = as_messages([one for one in held if not isinstance(one, str)])
+        chat = [one for item in held if not isinstance(item, str) for one in _as_chat(item)]
         return chat or [one for one in self._input if isinstance(one, BaseMessage)]
 
     @cached_property
     def _input(self) -> list[BaseMessage | tuple[int, str]]:
         return list(texts_given(self._outer.input))
+
+
+def _as_chat(item: Any) -> list[BaseMessage]:
+    """The message that it stands for, if any, without the random id that converting gives it."""
+    if not isinstance(item, BaseMessage | Mapping | tuple | str):
+        return []
+    own = {"id": read_field(item, "id")}
+    return [one if one is item else one.model_copy(update=own) for one in as_messages([item])]
 
 
 def _quotes(text: str, said: str) -> bool:

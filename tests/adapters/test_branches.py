@@ -4,9 +4,12 @@ import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage, RemoveMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
-from langchain_slowave import SlowaveMiddleware
+from langchain_slowave import SlowaveMiddleware, SlowaveNode
 
 from .scripted import SCOPE, blocks, calls, chat_graph, on_thread, says, scripted, stored
 
@@ -23,15 +26,15 @@ def agent(memory, model, run):
     return create_agent(model, middleware=[SlowaveMiddleware(memory, scope=SCOPE)], **run)
 
 
-@pytest.fixture(params=["nodes", "middleware"])
+@pytest.fixture(params=["nodes", "middleware", "nested nodes", "nested middleware"])
 def build(request, embedded):
     def compiled(model):
         run = {"checkpointer": InMemorySaver()}
-        return (
-            chat_graph(embedded, model, run=run)
-            if request.param == "nodes"
-            else agent(embedded, model, run)
-        )
+        build = chat_graph if "nodes" in request.param else agent
+        if "nested" not in request.param:
+            return build(embedded, model, run=run)
+        parent = StateGraph(MessagesState).add_node("agent", build(embedded, model, run={}))
+        return parent.add_edge(START, "agent").compile(**run)
 
     return compiled
 
@@ -42,6 +45,11 @@ def checkpoints(graph, last_text):
     return [
         s for s in history if [m.text for m in s.values.get("messages", ())][-1:] == [last_text]
     ]
+
+
+def block(memory):
+    request = says("Where were we with my car?")
+    return SlowaveNode(memory, scope=SCOPE).invoke(request)["memory"]["prompt"]
 
 
 def chat(graph, *texts):
@@ -79,9 +87,7 @@ def test_an_edit_leaves_the_old_message_and_all_that_followed(embedded, build, e
         *earlier,
         VOLVO,
     ]
-    prompt = graph.invoke(says("Where were we with my car?"), on_thread("other"))["memory"][
-        "prompt"
-    ]
+    prompt = block(embedded)
     assert ("Volvo" in prompt, "Skoda" in prompt, "cat." in prompt) == (True, False, False)
 
 
@@ -120,3 +126,60 @@ def test_a_thread_whose_checkpoints_were_lost_is_no_fork(embedded, build):
         chat(build(scripted()), text)
     chat(chat_graph(embedded), CAT, VOLVO)
     assert {OBOE, SKODA, CAT, VOLVO} <= set(stored(embedded))
+
+
+@pytest.mark.parametrize("durability", ["async", "sync"])
+def test_a_fork_is_seen_when_the_thread_goes_on_from_its_new_end(embedded, build, durability):
+    graph = build(scripted("Fine.", "Thrifty."))
+    chat(graph, OBOE, SKODA, CAT)
+    graph.update_state(checkpoints(graph, "Fine.")[-1].config, {"messages": []})
+    graph.invoke(says(VOLVO), THREAD, durability=durability)
+    chat(graph, "Thanks.")
+    assert [one for one in stored(embedded, type="message") if one != "Noted."] == [
+        OBOE,
+        "Fine.",
+        VOLVO,
+        "Thanks.",
+    ]
+
+
+async def test_a_fork_is_seen_in_an_async_checkpointer(embedded, tmp_path):
+    async with AsyncSqliteSaver.from_conn_string(str(tmp_path / "saved")) as saver:
+        parent = StateGraph(MessagesState).add_node("agent", agent(embedded, scripted(), {}))
+        graph, ends = parent.add_edge(START, "agent").compile(saver), []
+        for text in (OBOE, SKODA):
+            await graph.ainvoke(says(text), THREAD)
+            ends.append(await graph.aget_state(THREAD))
+        await graph.ainvoke(says(VOLVO), ends[0].config)
+    assert stored(embedded, type="message") == [OBOE, "Noted.", VOLVO, "Noted."]
+
+
+def test_a_fork_is_seen_in_a_checkpointer_that_locks_while_it_lists(embedded, tmp_path):
+    with SqliteSaver.from_conn_string(str(tmp_path / "saved")) as saver:
+        parent = StateGraph(MessagesState).add_node("agent", agent(embedded, scripted("Fine."), {}))
+        graph = parent.add_edge(START, "agent").compile(saver)
+        chat(graph, OBOE, SKODA, CAT)
+        graph.invoke(says(VOLVO), checkpoints(graph, "Fine.")[-1].config, durability="sync")
+    assert stored(embedded, type="message") == [OBOE, "Fine.", VOLVO, "Noted."]
+
+
+def test_a_message_that_is_changed_in_place_loses_its_old_words(embedded, build):
+    graph = build(scripted())
+    chat(graph, SKODA, CAT)
+    old = graph.get_state(THREAD).values["messages"][0].id
+    graph.update_state(THREAD, {"messages": [HumanMessage(VOLVO, id=old)]})
+    chat(graph, OBOE)
+    assert sorted(stored(embedded, type="message")) == sorted([VOLVO, CAT, OBOE, *["Noted."] * 3])
+    prompt = block(embedded)
+    assert ("Volvo" in prompt, "Skoda" in prompt) == (True, False)
+
+
+def test_what_the_model_stored_from_words_that_are_changed_in_place_goes_too(embedded, saved):
+    claims = [{"content": "The user drives a Skoda."}, {"content": "The user has a cat."}]
+    graph = agent(embedded, scripted(calls("slowave_remember", memories=claims)), saved)
+    chat(graph, f"{SKODA} {CAT}")
+    old = graph.get_state(THREAD).values["messages"][0].id
+    graph.update_state(THREAD, {"messages": [HumanMessage(f"{VOLVO} {CAT}", id=old)]})
+    chat(graph, OBOE)
+    assert stored(embedded, type="fact") == ["The user has a cat."]
+    assert "Skoda" not in block(embedded)

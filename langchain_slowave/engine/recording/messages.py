@@ -101,6 +101,12 @@ def text_of(message: Any) -> str:
     return content if isinstance(content, str) else "".join(map(text_in, content))
 
 
+def mark_of(message: Any) -> dict[str, Any]:
+    """The field that passes its mark on to a copy."""
+    marks = message.additional_kwargs.items()
+    return {"additional_kwargs": {key: value for key, value in marks if key == RECORD_MARK}}
+
+
 def is_marked_off(message: Any) -> bool:
     return message.additional_kwargs.get(RECORD_MARK) in (False, "false", "False")
 

@@ -139,7 +139,8 @@ class Briefer:
         return list(shown.values())
 
     def _shown(self, held: Held, statement: Placed) -> Iterator[tuple[Held, Placed]]:
-        if held.memory.id not in self._hidden and not held.is_withdrawn(statement):
+        is_hidden = held.memory.id in self._hidden or held.memory.is_unsure
+        if not (is_hidden or held.is_withdrawn(statement)):
             yield held, statement
 
     def _fact(self, held: Held, statement: Placed) -> BriefedMemory:
