@@ -15,7 +15,7 @@ from ..core.errors import InvalidInputError
 
 logger = logging.getLogger(__name__)
 
-_MOST_CHECKPOINTS = 40
+_PAGE, _MOST_PAGES = 6, 8
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,8 @@ def other_branches(configurable: Mapping[str, Any]) -> tuple[datetime, datetime]
         return None
     thread = {"thread_id": str(configurable.get("thread_id")), "checkpoint_ns": ""}
     try:
-        saved = iter(loop.checkpointer.list({"configurable": thread}, limit=_MOST_CHECKPOINTS))
-        if (fork := _fork_in(saved, loop)) is None:
+        if (fork := _fork_in(_saved(loop.checkpointer, thread), loop)) is None:
             return None
-        del saved  # An unfinished listing may hold the checkpointer's lock.
         parent = loop.checkpointer.get_tuple({"configurable": thread | {"checkpoint_id": fork[0]}})
         return datetime.fromisoformat(parent.checkpoint["ts"]), datetime.fromisoformat(fork[1])
     except Exception as error:  # The graph itself may never list its checkpoints.
@@ -83,6 +81,17 @@ def read_channel(configurable: Mapping[str, Any], key: str, remedy: str) -> obje
         return read(key) if read else None
     except KeyError:
         raise InvalidInputError(f"The graph's state schema has no `{key}` key. {remedy}") from None
+
+
+def _saved(checkpointer: Any, thread: dict[str, str]) -> Iterator[Any]:
+    """Newest first. Each page is read to its end, as a listing may hold the checkpointer's lock."""
+    before = None
+    for _ in range(_MOST_PAGES):
+        page = list(checkpointer.list({"configurable": thread}, before=before, limit=_PAGE))
+        yield from page
+        if len(page) < _PAGE:
+            return
+        before = page[-1].config
 
 
 def _fork_in(newest_first: Iterator[Any], loop: Any) -> tuple[str, str] | None:
