@@ -20,6 +20,7 @@ PARTS = {
         crowd.processes,
         crowd.erasing,
         growth.tenfold,
+        growth.forgetting,
     )
 }
 

@@ -3,11 +3,12 @@
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 
@@ -29,6 +30,35 @@ def tenfold(bench: Bench) -> Iterator[Row]:
     usual, large = _costs(bench, 200), _costs(bench, 2000)
     for name, cost in large.items():
         yield Row(f"{name}, 2,000", cost, "200", usual[name])
+
+
+def forgetting(bench: Bench) -> Iterator[Row]:
+    """In CPU time, as most of the wait is the disk's."""
+    usual, large = _forgetting_costs(bench, 3000), _forgetting_costs(bench, 30_000)
+    for name, cost in large.items():
+        yield Row(f"`forget_where` on 30,000 messages, {name}", cost, "3,000", usual[name])
+
+
+def _forgetting_costs(bench: Bench, size: int) -> dict[str, float]:
+    def build(folder: Path) -> None:
+        texts = bench.texts(size)
+        texts[::10] = (
+            f"Quenby called about order {n}. {text}" for n, text in enumerate(texts[::10])
+        )
+        texts[size // 2] += " I keep a pangolin."
+        messages = [(AIMessage if n % 2 else HumanMessage)(text) for n, text in enumerate(texts)]
+        with Slowave(folder) as memory:
+            for start in range(0, size, 100):
+                memory.record_messages(messages[start : start + 100], scope=SCOPE, thread_id=start)
+
+    costs = {}
+    with Slowave(bench.copy_of(f"messages-{size}", build)) as memory:
+        memory.activate(bench.cue(), scope=SCOPE)
+        for name, word in {"one matching": "pangolin", "a tenth matching": "Quenby"}.items():
+            start = time.process_time()
+            assert memory.forget_where(scope=SCOPE, containing=word).changes
+            costs[name] = (time.process_time() - start) * 1000
+    return costs
 
 
 def _costs(bench: Bench, size: int) -> dict[str, float]:

@@ -6,6 +6,13 @@ from datetime import timedelta
 from .errors import InvalidInputError
 from .weights import Weights
 
+# SQLite counts a wait in 32 bits of milliseconds, and the calendar begins with the year 1.
+_MOST = {
+    "timeout_seconds": 2_000_000,
+    "bookkeeping_days": 700_000,
+    "message_days": timedelta.max.days,
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -27,7 +34,5 @@ class Settings:
             is_number = setting.type is float or (setting.default is None and value is not None)
             if is_number and not (isinstance(value, int | float) and value > 0):
                 raise InvalidInputError(f"{setting.name} must be a positive number")
-        if (self.message_days or 0) > timedelta.max.days:
-            raise InvalidInputError(
-                "message_days is too large. To keep messages, leave it as None."
-            )
+            if value and (most := _MOST.get(setting.name)) and value > most:
+                raise InvalidInputError(f"{setting.name} is past the limit of {most:,}")

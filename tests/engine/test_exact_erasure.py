@@ -153,6 +153,14 @@ def test_a_period_that_no_clock_can_hold_is_refused(name, value):
         Settings(**{name: value})
 
 
+def test_the_longest_periods_that_are_accepted_work(open_memory):
+    longest = {"timeout_seconds": 2e6, "bookkeeping_days": 7e5, "message_days": 999_999_999}
+    memory = open_memory(settings=Settings(**longest))
+    memory.forget(turn(memory, "I live in Leeds.", claim="The user lives in Leeds."), scope=SCOPE)
+    turn(memory, "I play the oboe.")
+    assert "oboe" in block(memory, "What do I play?")
+
+
 def test_a_message_keeps_its_own_date_and_newest_first_reverses_the_list(embedded):
     history = [
         {"role": "user", "content": "I moved.", "create_time": 1_700_000_000.5},

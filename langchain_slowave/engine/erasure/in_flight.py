@@ -54,7 +54,7 @@ class Shadows:
         self._during: list[tuple[Loss, bool]] = []
         """Each with whether the session itself ordered it."""
         self._earlier: list[Loss] = []
-        oldest = datetime.now(UTC) - timedelta(min(workspace.settings.bookkeeping_days, 36500))
+        oldest = datetime.now(UTC) - timedelta(workspace.settings.bookkeeping_days)
         entries = (state.entries.get(one) for one in reversed(state.erasures))
         recent = takewhile(lambda one: one is None or one.created_at > oldest, entries)
         erasures = [one for one in recent if isinstance(one, Erasure) and one.shadow]
