@@ -20,7 +20,7 @@ def forgets(word):
     """A step that finds the id beside the word in the block, and has it forgotten."""
 
     def step(prompt):
-        found = re.search(rf'{word}[^"]*" \((sch_\d+)\)', blocks(prompt)[0])
+        found = re.search(rf'{word}[^"]*"(?: \(private\))? \((sch_\d+)\)', blocks(prompt)[0])
         return calls("slowave_forget", memory_ids=[found[1]])
 
     return step

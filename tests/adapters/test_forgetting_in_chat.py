@@ -85,6 +85,7 @@ def test_a_quote_reaches_only_what_the_thread_has_seen_and_says_when_it_finds_no
 ):
     embedded.remember("The gate code is zebrafish.", scope=SCOPE, type="constraint")
     chat("What is the capital of Peru?", thread="other")
+    chat("Good morning.", thread="latest")  # A new thread is reminded of the one before it.
     for quote in ("the capital of Peru", "The gate code is zebrafish", "I am diabetic"):
         error = replies(chat("Forget it.", forgets(quote)), "slowave_forget")[-1]["error"]
         assert (error["code"], "exact words" in error["message"]) == ("not_found", True)
@@ -145,11 +146,11 @@ def test_deleting_a_thread_takes_what_was_learned_in_it(embedded, chat):
 
 
 def test_one_person_can_leave_a_shared_scope(embedded, chat):
-    chat("I have asthma.", remembers("Ann has asthma."), "Take care, Ann.", name="Ann")
     chat("I have asthma.", remembers("Bo has asthma."), "Take care, Bo.", name="Bo")
+    chat("I have asthma.", remembers("Ann has asthma."), "Take care, Ann.", name="Ann")
     chat("I cycle.", remembers("Ann cycles.", type="task"), thread="other", name="Ann")
     claims = embedded.memories(scope=SCOPE, types=["fact", "task"])
-    assert [one.speaker for one in claims] == ["Ann", "Bo", "Ann"]
+    assert [one.speaker for one in claims] == ["Bo", "Ann", "Ann"]
     embedded.forget_where(scope=SCOPE, speaker="Ann")
     assert "Ann" not in "".join(embedded.export())
     assert stored(embedded, type="message") == ["I have asthma.", "Take care, Bo."]

@@ -61,7 +61,7 @@ def test_the_same_words_about_someone_else_stay(embedded, by, gone, other, share
         embedded.forget(message, scope=SCOPE)
     else:
         last = embedded.get(message, scope=SCOPE).statements[-1]
-        embedded.forget(last.statement_id, scope=SCOPE)
+        embedded.forget(last.memory_id, scope=SCOPE)
     assert said(embedded) == [*[gone] * (by == "statement"), f"{other} {shared}"]
 
 
