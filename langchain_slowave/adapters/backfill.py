@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -103,11 +102,12 @@ def _messages(steps: list[_Step], source: Any) -> Iterator[tuple[BaseMessage, _S
     marks: dict[object, object] = {}
     given: set[str] = set()
     answered, failed = set[object](), set[object]()
-    for before, step in pairwise([None, *reversed(steps)]):
+    name: object
+    for before, step in zip([None, *reversed(steps)], reversed(steps), strict=False):
         by_node = before is not None and _is_a_nodes(before.metadata, step.metadata)
         texts = texts_given(before.given if before else None)
         given.update((one[1] if isinstance(one, tuple) else one.text).strip() for one in texts)
-        turn, unanswered = Run(step.state, None, {}).memory, []
+        turn, unanswered = Run(step.state, None, {}).memory, list[object]()
         for place, message in enumerate(messages_of(step.state)):
             name = message.id or (place, str(message.text))
             if isinstance(message, AIMessage):

@@ -86,6 +86,12 @@ class Fact:
     def telling(self) -> Keys:
         return tuple(word.key for word in self.words if word.weight > 1)
 
+    def is_told_by(self, keys: set[int]) -> bool:
+        """Whether they are half of its key words or, if it has none, all of its words."""
+        if self.key_words:
+            return 2 * len(keys & self.key_words) >= len(self.key_words)
+        return bool(self.words) and keys.issuperset(word.key for word in self.words)
+
     def locate(self, text: str, *, is_request: bool = False) -> list[Span]:
         """The words of a linked text that state this fact, or ask about it.
 
@@ -208,9 +214,7 @@ class _Clause:
         """Whether it asks, or else names nobody whom the fact does not."""
         others = (word for word in self._words if word.key not in self._places)
         people = english.OTHER_PEOPLE.findall(self._text)
-        strangers = (
-            one for one in people if self.keys.isdisjoint(telling_keys(one, self._fact.bits))
-        )
+        strangers = (self.keys.isdisjoint(telling_keys(one, self._fact.bits)) for one in people)
         is_about_others = any(word.is_name for word in others) or any(strangers)
         order = [self._places[word.key] for word in self._shared if word.is_name]
         is_turned_round = order != sorted(order)
@@ -250,10 +254,7 @@ class _Clause:
         asking = [word for word in others if is_request and word.start < self._shared[0].start]
         if others == asking[:_MOST_ASKING_WORDS]:
             words = find_words(self._text)
-            first = words[_is_joined(words)]
-            return [(self._start + first.start, self._start + words[-1].end)]
-        runs = (
-            list(run) for ours, run in groupby(self._words, lambda w: w.key in self.keys) if ours
-        )
+            return [(self._start + words[_is_joined(words)].start, self._start + words[-1].end)]
+        runs = ([*run] for ours, run in groupby(self._words, lambda w: w.key in self.keys) if ours)
         telling = (run for run in runs if any(word.weight > 1 for word in run))
         return [(run[0].start, max(word.end for word in run)) for run in telling]

@@ -112,6 +112,17 @@ def test_a_forgotten_fact_does_not_flow_back_from_its_thread(embedded, chat, by)
     assert stored(embedded, type="fact") == ["The user has lupus."]
 
 
+def test_to_mention_a_forgotten_word_is_not_to_tell_the_fact_again(embedded, chat):
+    chat("I live in Leeds.", remembers("The user lives in Leeds."))
+    chat("Forget that.", forgets("I live in Leeds"))
+    steps = remembers("The user lives in Leeds."), remembers("The user is curious about Leeds.")
+    chat("Is Leeds nice?", *steps, "It is. You live in Leeds, after all.")
+    assert stored(embedded, type="fact") == ["The user is curious about Leeds."]
+    assert said(embedded, role="ai") == ["It is."]
+    chat("I do live in Leeds.", remembers("The user lives in Leeds."))
+    assert "The user lives in Leeds." in stored(embedded, type="fact")
+
+
 def test_a_fact_does_not_flow_back_from_a_thread_that_was_shown_it(embedded, chat):
     claim = embedded.remember("The user keeps a pangolin.", scope=SCOPE).memory_id
     chat("Which pet do I keep?", "A pangolin.")

@@ -2,6 +2,7 @@
 
 import operator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from typing import Annotated, TypedDict
 
@@ -91,7 +92,8 @@ def test_a_request_outside_messages_is_recorded_after_a_pause(embedded, inner, p
     graph = in_a_row(Form, *steps, checkpointer=InMemorySaver(), interrupt_before=stop)
     run = partial(graph.invoke, config=on_thread("t"), durability=durability)
     if pause == "error":
-        pytest.raises(RuntimeError, run, {"question": OBOE})
+        with pytest.raises(RuntimeError):
+            run({"question": OBOE})
     else:
         run({"question": OBOE})
     while graph.get_state(on_thread("t")).next:
@@ -184,9 +186,11 @@ def test_backfill_leaves_out_what_a_guard_blocked_and_keeps_what_was_answered_la
 
     guard = PIIMiddleware("email", strategy="block")
     graph = create_agent(scripted(down), middleware=[guard], **saved)
-    pytest.raises(RuntimeError, graph.invoke, says(OBOE), on_thread("t"))
+    with pytest.raises(RuntimeError):
+        graph.invoke(says(OBOE), on_thread("t"))
     graph.invoke(says(CAT), on_thread("t"))
-    pytest.raises(PIIDetectionError, graph.invoke, says("I am ana@example.com."), on_thread("t"))
+    with pytest.raises(PIIDetectionError):
+        graph.invoke(says("I am ana@example.com."), on_thread("t"))
     backfill(embedded, graph, scope=SCOPE)
     assert said(embedded) == [OBOE, CAT]
 
@@ -219,8 +223,8 @@ def test_one_run_can_be_off_the_record(embedded, build, record, fails):
         return "Cats are fine."
 
     graph = build(scripted(answer), record=record)
-    off = partial(graph.invoke, says(CAT), on_thread("t", keep="false"))
-    pytest.raises(RuntimeError, off) if fails else off()
+    with pytest.raises(RuntimeError) if fails else nullcontext():
+        graph.invoke(says(CAT), on_thread("t", keep="false"))
     graph.invoke(says(OBOE), on_thread("t"))
     backfill(embedded, graph, scope=SCOPE)
     assert stored(embedded, type="message") == [OBOE, "Noted."]

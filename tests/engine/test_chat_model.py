@@ -1,4 +1,4 @@
-"""Random chats with forks, edits, corrections and forgets, beside a plain model of what was said."""
+"""Random chats with forks, edits, corrections and forgets, beside a model of what was said."""
 
 import itertools
 from dataclasses import dataclass, field

@@ -11,12 +11,12 @@ from ...reading.statements import trace_source
 from ...reading.traces import is_current
 from ...text.facts import Fact, cut
 from ..batches import batches, entry_chars
-from ..rewriting import try_rewrite
 from ..sessions import Session, redact_sessions
 from ..state.scope_state import ScopeState, is_searched
 from ..workspace import Workspace
 from .in_flight import leave_shadow
 from .order import Order
+from .rewriting import try_rewrite
 
 _KINDS = {Procedure: "procedure", Assessment: "feedback"}
 
@@ -64,11 +64,8 @@ def carry_out(
     touched = (*fates, *filter(None, set(talks)))
     leave_shadow(workspace, scope, name, [*order.unfollowed, *order.losses])
     mark, editor = workspace.write(scope, marked), order.editor()
-    redact_sessions(
-        workspace,
-        scope,
-        lambda text: editor.without_quotes(cut(text, phrase.quotes_in(text) if phrase else [])),
-    )
+    quotes = phrase.quotes_in if phrase else lambda _: []
+    redact_sessions(workspace, scope, lambda text: editor.without_quotes(cut(text, quotes(text))))
     while not _try_to_write(workspace, scope, order := decided(order), name):
         pass
     return _result(order, dry_run)
@@ -94,9 +91,8 @@ def _try_to_write(workspace: Workspace, scope: str, order: Order, shadow: str) -
     with workspace.store.backend.erasing():
         if ahead:
             ahead.insert(0, [erasure(order.state, [key for key in ids if key in order.others])])
-        if not (
-            try_rewrite(workspace, scope, ahead, seen, fates) and workspace.write(scope, finish)
-        ):
+        is_ahead_written = try_rewrite(workspace, scope, ahead, seen, fates)
+        if not (is_ahead_written and workspace.write(scope, finish)):
             return False
         # An unfinished re-embedding holds a second copy of the scope.
         if (header := workspace.store.catalog.header()) is not None:

@@ -5,7 +5,7 @@ The words are gone by then, so each `forget` leaves a shadow in the bookkeeping:
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
@@ -108,20 +108,18 @@ class Shadows:
         """Whether a model's claim tells what was forgotten."""
         keys = set(telling_keys(claim, SHADOW_BITS))
         losses = [*(loss for loss, _ in self._during), *self._earlier]
-        wanted = (loss.fact.key_words for loss in losses if loss.kind != "ai")
-        return any(2 * len(keys & words) >= len(words) > 0 for words in wanted)
+        return any(loss.fact.is_told_by(keys) for loss in losses if loss.kind != "ai")
 
-    def _untold(self, losses: list[Loss], erasure: Erasure, talk: str) -> list[Loss]:
+    def _untold(self, losses: list[Loss], erasure: Erasure, talk: str) -> Iterator[Loss]:
         """Without the words that the user has said again since. They are free to."""
         said = set(self._session.start.said if self._session else ())
-        for one in filter(
-            None, map(self._state.memories.get, self._state.conversations.get(talk, ()))
-        ):
+        ids = self._state.conversations.get(talk, ())
+        for one in filter(None, map(self._state.memories.get, ids)):
             is_request = one.session_id and one.session_id == erasure.session_id
             if one.is_said and one.created_at > erasure.created_at and not is_request:
                 said.update(telling_keys(one.content, SHADOW_BITS))
-        facts = (replace(one.fact, key_words=one.fact.key_words - said) for one in losses)
-        kinds = (one.kind for one in losses)
-        pairs = zip(facts, kinds, strict=True)
-        since = erasure.created_at
-        return [Loss(f, "ai" if k == "ai" else "hint", since) for f, k in pairs if f.key_words]
+        for loss in losses:
+            fact = replace(loss.fact, key_words=loss.fact.key_words - said)
+            # To ask about Leeds is not to say again that one lives there.
+            if fact.key_words or (loss.kind in ("human", "quote") and not fact.is_told_by(said)):
+                yield Loss(fact, "ai" if loss.kind == "ai" else "hint", erasure.created_at)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 from ...core.records import Entry, Memory, Retirement, Revision, with_quotes_changed
 from ...text.facts import Fact, cut, split_clauses
@@ -147,9 +148,7 @@ class Order:
         return [memory, *(replace(memory, content=edit.content) for edit in edits)]
 
     def _logged(self, memory: Memory) -> Memory:
-        logged = self.state.entries[memory.id]
-        assert isinstance(logged, Memory)
-        return logged
+        return cast(Memory, self.state.entries[memory.id])
 
     def _may_change(self, entry: Entry) -> bool:
         memory = self.state.memories.get(entry.target if isinstance(entry, Revision) else entry.id)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..core.records import Entry, Erasure, Memory
-from ..reading.statements import trace_source
-from .state.scope_state import is_searched
-from .workspace import Workspace
+from ...core.records import Entry, Erasure, Memory
+from ...reading.statements import trace_source
+from ..state.scope_state import is_searched
+from ..workspace import Workspace
 
 
 def try_rewrite(
