@@ -336,7 +336,8 @@ def test_a_server_that_keeps_the_history_is_sent_no_line_twice(route, stocked, s
     with Responses() as openai:
         graph = route(stocked, openai.model(), **saved)
         for number, text in enumerate(["Pick a cake.", "Any nuts in it?", "Which oboe?", "Nuts?"]):
-            stocked.remember(f"{OBOE} Grade {number // 2}.", scope=SCOPE)
+            if number % 2 == 0:
+                stocked.remember(f"{OBOE} Grade {number}.", scope=SCOPE)
             graph.invoke(says(text), THREAD)
     assert all("previous_response_id" in request for request in openai.requests[1:])
     sent = (one["content"] for request in openai.requests for one in request["input"])

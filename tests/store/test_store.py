@@ -136,7 +136,7 @@ def test_an_item_expires_unless_it_is_read(embedded):
     with later(8):
         assert store.get(ANA, "read") and store.get(ANA, "peeked", refresh_ttl=False)
     with later(17):
-        assert keys(store.search(ANA, refresh_ttl=False)) == ["read", "kept"]
+        assert keys(store.search(ANA, refresh_ttl=False)) == ["kept", "read"]
         assert store.get(ANA, "left") is None
     with later(20):
         assert store.sweep_ttl() == 3

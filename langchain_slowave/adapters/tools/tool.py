@@ -114,7 +114,7 @@ def _lean(spec: ToolSpec) -> type[Arguments]:
     fields: dict[str, Any] = {
         name: (field.annotation, field)
         for name, field in spec.arguments.model_fields.items()
-        if name not in ("session_id", "task_context", "memories")
+        if name not in ("session_id", "task_context", "memories", "limit")
     }
     doc = spec.arguments.__doc__
     if spec.arguments is schemas.Remember:
