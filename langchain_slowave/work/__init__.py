@@ -1,0 +1,1 @@
+"""What an agent learns by working: from tool calls to records, workarounds and similar tasks."""
