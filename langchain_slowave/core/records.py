@@ -35,6 +35,7 @@ TICK = timedelta(microseconds=1)
 # These bounds keep any one imported entry within a single transaction.
 _Ids = Annotated[tuple[Annotated[Label, Field(max_length=64)], ...], Field(max_length=100_000)]
 _Links = Annotated[tuple[Label, ...], Field(max_length=MAX_LINKS * MAX_LINKS)]
+_Notes = Annotated[tuple[Annotated[str, Field(max_length=1000)], ...], Field(max_length=100)]
 # It joins a procedure's other fields, so it may be somewhat longer than they are allowed to be.
 _ProcedureText = Annotated[
     str,
@@ -171,6 +172,27 @@ class Memory(BaseEntry):
 
     def expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Work(Memory):
+    """What one turn did with its tools. It is an episode, whose `content` says how far it got."""
+
+    kind: Literal["work"] = "work"  # type: ignore[assignment]
+    is_unfinished: bool = False
+    targets: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
+    """What it acted on, the most often first."""
+    worked: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
+    """The forms of the calls that succeeded."""
+    failed: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
+    """The forms of those that failed. The other fields have an item for each, which may be blank."""
+    errors: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
+    fixes: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
+    examples: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
+
+    @property
+    def is_thread_summary(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,9 +8,11 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
+from ..text.secrets import mask_json, mask_secrets
+
 _END_CHARS = 1500
 """Only the two ends of an output, and the start of an argument, are ever read."""
-_MOST_VALUE_CHARS = 120
+_MOST_VALUE_CHARS, _MOST_COMMAND_CHARS = 120, 400
 
 _EXIT_CODE = re.compile(
     r"(?im)^\W*(?:\w+ ){0,3}(?:exit(?:ed with)?|return)[ _]?(?:code|status)\W{0,3}?(-?\d+)\b.{0,14}$"
@@ -20,9 +22,10 @@ _COMPLAINT = re.compile(
     r"(?i)\w*(?:error|exception)\w*:|\bfatal:|not found|no such|no module|denied|unrecognized"
 )
 _COMMAND_NAME = re.compile(r"(?i)command|cmd")
-_WORD = re.compile(r"""\d?[<>]+&?\s*[^\s;&|]*|&&|\|\|?|[;\n]|(?:"[^"]*"|'[^']*'|[^\s;&|])+""")
+_WORD = re.compile(r"""\d?[<>]+&?\s*[^\s;&|]*|&&|\|\|?|[;\n]|(?:"[^"]*"?|'[^']*'?|[^\s;&|])+""")
 _HERE_DOCUMENT = re.compile(r"(?s)(<<-?\s*['\"]?(\w+)[^\n]*)\n.*?(?:\n\2\b|$)")
 _PATH = re.compile(r"[\w.~/-]*\w\.[A-Za-z]\w{0,4}(?![\w./(*-])")
+_MODULE = re.compile(r"[\w.]+\.\w{4,}")
 _PLAIN = re.compile(r"-*[^\W\d][\w:-]*|-\w+")
 
 
@@ -31,12 +34,16 @@ class Call:
 
     def __init__(self, tool: str, args: Mapping[str, Any], result: str | None, is_error: bool):
         self.tool, self.args, text = tool, args, result or ""
+        self._command = _command_in(args)
         start, end = text[:_END_CHARS].strip(), text[-_END_CHARS:].strip()
         self._output = text if len(text) <= 2 * _END_CHARS else f"{start}\n{end}"
         edges = "\n".join([start.partition("\n")[0], *end.rsplit("\n", 3)[-3:]])
         codes = _EXIT_CODE.findall(edges)
         self._refusal = _refusal_in(self._output)
-        by_text = codes[-1] != "0" if codes else bool(self._refusal or _REFUSAL.match(start))
+        # A command that printed an error may have gone on and succeeded.
+        went_on = self._command and not _COMPLAINT.search(last := end.rpartition("\n")[2])
+        is_refused = self._refusal or (_REFUSAL.match(start) and not (went_on and last != end))
+        by_text = codes[-1] != "0" if codes else bool(is_refused)
         self.failed, self._is_answered = is_error or by_text, result is not None
 
     @cached_property
@@ -45,7 +52,8 @@ class Call:
         lines = _EXIT_CODE.sub("", self._refusal or self._output).splitlines()
         lines = [line for line in lines if any(map(str.isalpha, line))]
         telling = next(filter(_COMPLAINT.search, reversed(lines)), None)
-        return " ".join((telling or "".join(lines[-1:] if self.words else lines[:3])).split())
+        line = telling or " ".join(lines[-1:] if self.words else lines[:3])
+        return " ".join(mask_secrets(line).split()).strip("= ")
 
     @cached_property
     def worked(self) -> bool:
@@ -61,7 +69,8 @@ class Call:
             for name, value in self.args.items()
             if value is not None
         }
-        return {k: v for k, v in texts.items() if len(v) <= _MOST_VALUE_CHARS and "\n" not in v}
+        short = {k: v for k, v in texts.items() if len(v) <= _MOST_VALUE_CHARS and "\n" not in v}
+        return {} if self._command else dict(mask_json(short))
 
     @cached_property
     def words(self) -> list[str]:
@@ -80,9 +89,12 @@ class Call:
     @cached_property
     def means(self) -> list[str]:
         """A command's words up to the first thing that it acts on, with the script that it runs."""
-        words = self.words
+        if not (words := self.words):
+            return []
         size = len(list(takewhile(lambda word: "=" in word, words))) + 1
         means = [*words[:size], *takewhile(_PLAIN.fullmatch, words[size : size + 3])]
+        if words[size : size + 1] == means[-1:] and means[-1][0] == "-":
+            means += filter(_MODULE.fullmatch, words[size + 1 : size + 2])
         script, after, *_ = *(w for w in words[len(means) :] if "=" not in w), "-", "-"
         is_script = len(means) == size and _PATH.fullmatch(script) and not after.startswith("-")
         if is_script and script.rpartition(".")[2] != after.rpartition(".")[2]:
@@ -109,12 +121,16 @@ class Call:
 
     @cached_property
     def _line(self) -> list[str]:
-        line = next((v for name, v in self.args.items() if _COMMAND_NAME.search(name)), "")
-        line = " ".join(map(str, line)) if isinstance(line, list) else str(line or "")
-        # An editor's `command` is one word, and names what to do to another argument.
-        if " " not in line and any(map(_PATH.fullmatch, set(self.values.values()) - {line})):
-            return []
-        return _WORD.findall(_HERE_DOCUMENT.sub(r"\1", line[: 4 * _END_CHARS])[:_END_CHARS])
+        line = _HERE_DOCUMENT.sub(r"\1", self._command[: 4 * _END_CHARS])[:_MOST_COMMAND_CHARS]
+        return _WORD.findall(mask_secrets(line))
+
+
+def _command_in(args: Mapping[str, Any]) -> str:
+    line = next((value for name, value in args.items() if _COMMAND_NAME.search(name)), "")
+    line = " ".join(map(str, line)) if isinstance(line, list) else str(line or "")
+    # An editor's `command` is one word, which says what to do to the file in another argument.
+    others = (value[:_END_CHARS] for value in args.values() if isinstance(value, str))
+    return "" if " " not in line and any(map(_PATH.fullmatch, set(others) - {line})) else line
 
 
 def shape_of(value: str) -> str:
