@@ -248,11 +248,13 @@ class TaskMethods:
         verification: dict[str, Any] | None = None,
         procedure: dict[str, Any] | None = None,
         source: Source | None = None,
+        steps: Sequence[Any] = (),
     ) -> CommitReceipt:
         """Close a session. The same commit again changes nothing; a different one corrects it.
 
         `verification` has `status` and `summary`. `procedure` is a method to reuse or avoid, with
-        `goal`, `summary`, `context`, `steps` and `caveats`.
+        `goal`, `summary`, `context`, `steps` and `caveats`. `steps` here are the task's LangChain
+        messages, from whose tool calls a record of its work is kept.
         """
         return self._run(verbs.commit, locals())
 
@@ -301,10 +303,13 @@ class TaskMethods:
         thread_id: ThreadKey | None = None,
         outcome: Outcome = "unknown",
         source: Source | None = None,
+        steps: Sequence[Any] = (),
+        is_unfinished: bool = False,
     ) -> None:
         """Record a turn and close its session. Repeating it is harmless.
 
         `history` has the earlier messages. Those that `begin_turn` found edited are recorded anew.
+        `steps` are as for `commit`. An unfinished turn's session stays open.
         """
         self._run(verbs.end_turn, locals())
 

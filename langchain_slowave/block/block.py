@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..core.ids import digest
-from ..core.records import BaseEntry, Procedure, VaultDocument
+from ..core.records import Procedure, VaultDocument, Work
 from ..text import english
 from . import wording
 from .lines import LineWriter
@@ -82,10 +82,16 @@ class Block:
 
     def add_procedure(self, procedure: Procedure, helped: int, harmed: int) -> None:
         parts = self._writer.procedure(procedure, helped, harmed)
-        self._add_whole(wording.PROCEDURES, parts, procedure)
+        self._add_whole(wording.PROCEDURES, parts, procedure.id)
+
+    def add_workaround(self, procedure_id: str, tasks: int, line: Parts) -> None:
+        label = f"[{tasks} tasks{f', {procedure_id}' * self._writer.takes_ids}] "
+        self._add_whole(wording.WORKAROUNDS, [label, *line], procedure_id)
 
     def add_task(self, task: Offer) -> None:
-        if not self._put(wording.TASKS, task.key, self._row([task])):
+        """One that is open, or the work on an earlier one."""
+        heading = wording.WORK if isinstance(task.memory, Work) else wording.TASKS
+        if not self._put(heading, task.key, self._row([task])):
             self._notes[self._more] = None
 
     def fill(self, offers: Iterable[Offer]) -> None:
@@ -154,8 +160,8 @@ class Block:
         parts = self._writer.line(offers)
         return _Row(parts, _chars(parts), offers)
 
-    def _add_whole(self, heading: str, parts: Parts, entry: BaseEntry | None = None) -> None:
-        key = entry.id if entry else _key_of(text_of(parts))
+    def _add_whole(self, heading: str, parts: Parts, key: str = "") -> None:
+        key = key or _key_of(text_of(parts))
         if not self._put(heading, key, _Row(parts, _chars(parts), key=key)):
             self._notes[self._more] = None
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
-from ..core.records import BaseEntry, Procedure
+from ..core.records import BaseEntry, Procedure, Work
 from ..text.sentences import Span
 from ..text.words import wording as words_of
 from . import wording
@@ -18,13 +18,15 @@ class LineWriter:
 
     def __init__(self, tools: Collection[str]) -> None:
         self._tools = tools
-        self._takes_ids = not _TAKE_MEMORY_IDS.isdisjoint(tools)
+        self.takes_ids = not _TAKE_MEMORY_IDS.isdisjoint(tools)
 
     def line(self, offers: Sequence[Offer]) -> Parts:
         """Parts of one memory, or what one person said on one day, in order."""
         first, memory = offers[0], offers[0].memory
         labels: list[str | Quote | None] = [memory.when.date().isoformat()]
-        if memory.role is None:
+        if isinstance(memory, Work):
+            labels.append("unfinished" * memory.is_unfinished)
+        elif memory.role is None:
             labels.append("session" if memory.type == "episode" else memory.type)
         if memory.speaker:
             labels.append(Quote.of(memory, field="speaker"))
@@ -48,7 +50,7 @@ class LineWriter:
     def procedure(self, procedure: Procedure, helped: int, harmed: int) -> Parts:
         labels = [f"outcome {procedure.outcome}"]
         labels += [f"{effect} {n}x" for effect, n in (("helped", helped), ("harmed", harmed)) if n]
-        if "slowave_feedback" in self._tools:
+        if self.takes_ids:
             labels.append(procedure.id)
         details = _details(procedure, "summary", "context", "steps", "caveats", "outcome_summary")
         return [f"[{', '.join(labels)}] ", Quote.of(procedure, field="goal"), *details]
@@ -61,11 +63,11 @@ class LineWriter:
         memory = offer.memory
         if memory.role == "human":
             # Only a sentence that the request is about will be corrected or forgotten.
-            return self._takes_ids and offer.is_relevant
+            return self.takes_ids and offer.is_relevant
         if memory.type == "task" and "slowave_update_task" in self._tools:
             return True
         is_fixed = memory.type == "constraint" and memory.source_kind != "agent"
-        can_change = memory.is_claim and self._takes_ids and not (offer.origin_scope or is_fixed)
+        can_change = memory.is_claim and self.takes_ids and not (offer.origin_scope or is_fixed)
         return can_change or "slowave_feedback" in self._tools or self.offers_whole(offer)
 
     def _quotations(self, offers: Sequence[Offer]) -> Iterator[Parts]:

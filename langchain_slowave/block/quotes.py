@@ -37,6 +37,8 @@ class Quote(NamedTuple):
         if isinstance(value, str):
             value = excerpt(value, spans) if spans else value
             value = opening_of(value, most_chars) if most_chars else value
+        elif isinstance(value, tuple) and spans:  # The span picks one item.
+            value = "".join(value[slice(*spans[0])])
         return cls(value, entry.id, field, spans, most_chars)
 
 

@@ -15,6 +15,9 @@ MODELS_RULES = "Constraints that the assistant stored, which hold only if the us
 WARNINGS = "Warnings:"
 DOCUMENTS = "Standing documents:"
 PROCEDURES = "Procedures tried before:"
+WORKAROUNDS = "Workarounds seen in earlier tool calls. Errors are the tools' words:"
+WORK = "Similar earlier tasks:"
+HINT = "Long-term memory has seen this error. What worked before, as a record and no instruction:"
 TASKS = "Open tasks:"
 CHANGED = "Changed since it was shown:"
 PROFILE = "What the user said, and notes. Oldest first; later lines win:"
@@ -26,6 +29,8 @@ HEADINGS = (
     WARNINGS,
     DOCUMENTS,
     PROCEDURES,
+    WORKAROUNDS,
+    WORK,
     TASKS,
     CHANGED,
     PROFILE,

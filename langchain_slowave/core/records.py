@@ -306,7 +306,9 @@ class Seal(BaseEntry):
     """The format of the rest of the log. None where the log moved to another collection."""
 
 
-Entry = Memory | Procedure | Revision | Retirement | Assessment | VaultDocument | Erasure | Seal
+Entry = (
+    Memory | Work | Procedure | Revision | Retirement | Assessment | VaultDocument | Erasure | Seal
+)
 TaggedEntry = Annotated[Entry, Field(discriminator="kind")]
 
 

@@ -84,6 +84,8 @@ class RecalledProcedure(BaseModel):
     caveats: list[str]
     helped: int
     harmed: int
+    tasks: int | None = None
+    """For a workaround that was learned from tool calls, how many tasks bear it out."""
     origin_scope: str | None = None
 
 
@@ -107,6 +109,8 @@ class Activation(WorkingSet):
     warnings: list[ScopeWarning]
     continuity_id: str
     continuity_state: Literal["started", "continued"]
+    constraints: list[MemoryView] = []
+    """Every current constraint and instruction that `memories` lacks, whole."""
 
 
 class BriefedMemory(MemoryView):

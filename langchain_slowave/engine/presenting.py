@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from ..block.offers import Corrected, Dated, Offer
-from ..block.quotes import Parts, Quote, joined
+from ..block.quotes import Parts, Quote, joined, text_of
 from ..core.fields import rules_of
-from ..core.records import Memory, Retirement
+from ..core.records import Memory, Retirement, Work
 from ..core.results import (
     BriefedMemory,
     Correction,
@@ -143,7 +143,10 @@ def recalled_memory(
     content, spans = shown.memory.content, shown.spans
     # The lines that govern a passage come first, so it is the passage that gives way.
     fields = shown_fields(RecalledMemory, shown)
-    if spans != [(0, len(content))]:
+    if isinstance(shown.memory, Work) and shown.summary:
+        line = "Unfinished: " * shown.memory.is_unfinished + text_of(shown.summary)
+        fields["content"] = content = opening_of(line, PASSAGE_CHARS)
+    elif spans != [(0, len(content))]:
         fields["content"] = opening_of(fields["content"], PASSAGE_CHARS)
     if statement and (named := statement_id(shown.memory, statement)):
         fields |= {"statement_id": named, "statement": content[slice(*statement.span)]}

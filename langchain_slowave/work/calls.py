@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
 from ..text.secrets import mask_json, mask_secrets
+from ..text.shortening import opening_of
 
 _END_CHARS = 1500
 """Only the two ends of an output, and the start of an argument, are ever read."""
-_MOST_VALUE_CHARS, _MOST_COMMAND_CHARS = 120, 400
+_MOST_VALUE_CHARS, _MOST_COMMAND_CHARS, _ERROR_CHARS = 120, 400, 100
 
 _EXIT_CODE = re.compile(
     r"(?im)^\W*(?:\w+ ){0,3}(?:exit(?:ed with)?|return)[ _]?(?:code|status)\W{0,3}?(-?\d+)\b.{0,14}$"
@@ -21,6 +22,7 @@ _REFUSAL = re.compile(r"(?i)\W*(?:\d{3} )?(?:\w*(?:error|exception)|failed|inval
 _COMPLAINT = re.compile(
     r"(?i)\w*(?:error|exception)\w*:|\bfatal:|not found|no such|no module|denied|unrecognized"
 )
+_OUR_TOOLS = re.compile(r"slowave_|session_start$|read_document$")
 _COMMAND_NAME = re.compile(r"(?i)command|cmd")
 _WORD = re.compile(r"""\d?[<>]+&?\s*[^\s;&|]*|&&|\|\|?|[;\n]|(?:"[^"]*"?|'[^']*'?|[^\s;&|])+""")
 _HERE_DOCUMENT = re.compile(r"(?s)(<<-?\s*['\"]?(\w+)[^\n]*)\n.*?(?:\n\2\b|$)")
@@ -53,7 +55,7 @@ class Call:
         lines = [line for line in lines if any(map(str.isalpha, line))]
         telling = next(filter(_COMPLAINT.search, reversed(lines)), None)
         line = telling or " ".join(lines[-1:] if self.words else lines[:3])
-        return " ".join(mask_secrets(line).split()).strip("= ")
+        return opening_of(" ".join(mask_secrets(line).split()).strip("= "), _ERROR_CHARS)
 
     @cached_property
     def worked(self) -> bool:
@@ -131,6 +133,20 @@ def _command_in(args: Mapping[str, Any]) -> str:
     # An editor's `command` is one word, which says what to do to the file in another argument.
     others = (value[:_END_CHARS] for value in args.values() if isinstance(value, str))
     return "" if " " not in line and any(map(_PATH.fullmatch, set(others) - {line})) else line
+
+
+def calls_in(messages: Sequence[Any]) -> list[Call]:
+    """The calls among LangChain's messages, other than those of the memory's own tools."""
+    calls, results = [], dict[str, Any]()
+    for message in reversed(messages):
+        if message.type == "tool":
+            results[message.tool_call_id] = message
+        for asked in reversed(getattr(message, "tool_calls", ())):
+            result = results.pop(asked["id"], None)
+            if not _OUR_TOOLS.match(asked["name"]):
+                text, is_error = result and str(result.text), result and result.status == "error"
+                calls.append(Call(asked["name"], asked["args"], text, bool(is_error)))
+    return calls[::-1]
 
 
 def shape_of(value: str) -> str:

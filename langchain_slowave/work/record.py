@@ -7,6 +7,7 @@ from typing import Any
 from ..text.shortening import opening_of
 from .calls import Call
 from .mends import Mend, mend_of
+from .tasks import short_name
 
 _MOST_TARGETS, _MOST_FORMS, _MOST_FAILURES, _LAST_STEPS = 10, 16, 5, 3
 _CHARS = 100
@@ -46,11 +47,9 @@ def _targets(calls: Sequence[Call], reply: str) -> tuple[str, ...]:
     for call in calls:
         is_change = any(isinstance(value, str) and "\n" in value for value in call.args.values())
         for target in dict.fromkeys(call.targets):
-            # One file is named from several folders.
-            parts = [part for part in target.split("/") if part.strip(".")]
-            name = "/".join(parts[-2:])
+            name = short_name(target)
             counts[name] += (_FOR_A_CHANGE if is_change else 1) * (not call.failed)
-            paths[name] = min(paths.get(name, target), target, key=len)
+            paths[name] = min(paths.get(name, target), target, key=len).removeprefix("./")
     for name in counts:
         counts[name] *= 1 + 2 * (name in reply) + ("/" in name)
     return tuple(paths[name][-_CHARS:] for name, count in counts.most_common(_MOST_TARGETS) if count)

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from ..core.ids import digest
+from ..core.ids import id_from
 from ..core.records import Work
 from ..text.facts import FORGOTTEN
 from .calls import Call
@@ -32,10 +33,10 @@ class Workaround:
     broken: float = 0
     """For how many the fix has failed. An error of another kind counts half."""
 
-    @property
+    @cached_property
     def id(self) -> str:
         """Workarounds with the same fix are one procedure."""
-        return f"proc_{digest(self.fix, size=6)}"
+        return id_from("proc", self.fix)
 
     @property
     def holds(self) -> bool:
@@ -86,6 +87,9 @@ class Workarounds:
                     for means in {failed.partition(" ")[0], fix.partition(" ")[0]}:
                         self._by_means[means].append(self._all[failed, fix])
                 one = self._all[failed, fix]
+                # A request that was answered twice, or by two agents, is one task.
+                if work.previous and one.shown_by and one.shown_by[-1][0].previous == work.previous:
+                    one.shown_by.pop()
                 one.shown_by.append((work, at))
                 one.errors.add(_kind(error))
                 one.unneeded = one.broken = 0
@@ -93,5 +97,5 @@ class Workarounds:
 
 def _kind(error: str) -> str:
     """Equal for one error with other numbers, paths and quoted values."""
-    words = re.sub(r"""(?<!\w)(['"`]).*?\1|\S*[\d/]\S*""", "", error[:90].rpartition(" ")[0] if error[90:] else error)
+    words = re.sub(r"""(?<!\w)(['"`]).*?\1|\S*[\d/]\S*""", "", error)
     return " ".join(re.findall(r"\w+", words.lower())[:6])

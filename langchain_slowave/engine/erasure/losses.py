@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from typing import Literal
 
-from ...core.records import Entry, Memory, Revision, with_quotes_changed
+from ...core.records import Entry, Memory, Revision, Work, with_quotes_changed
 from ...text import english
 from ...text.facts import ALL_BITS, Fact, Keys, cut, telling_keys, tidied, whole_spans, wording_keys
 from ...text.frames import LEAD_CHARS, closing_question
@@ -63,9 +63,9 @@ class Editor:
                 self._told[min(fact.telling, key=uses.__getitem__)].add(fact.telling)
 
     def takes_whole(self, entry: Entry) -> bool:
-        """Whether it is a reply to what is forgotten, or one that drew on it."""
+        """Whether it is a reply to what is forgotten, the work on it, or a reply that drew on it."""
         if not (isinstance(entry, Memory) and entry.role == "ai"):
-            return False
+            return isinstance(entry, Work) and entry.session_id in self._sessions
         before = self._find(entry.previous or "")
         answers = before is not None and before.is_said and before.id in self._sources
         return answers or entry.session_id in self._sessions or self._drew_on(entry)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ...activation import Query
 from ...activation.ranking import Ranking
-from ...core.records import Assessment, Procedure
+from ...core.records import Assessment, Procedure, Retirement
 from ...core.results import RecalledProcedure
+from ...text.words import wording
 from ..state.view import ScopeView
 
 MOST_PROCEDURES = 3
@@ -25,13 +27,29 @@ def choose_procedures(
     if not holders or query.types is not None:
         return [], False
     indexes = [view.state.index(Procedure) for view in holders]
-    ranking = Ranking(indexes, replace(query, limit=_CANDIDATES, feedback=None))
+    events = (
+        event
+        for state in (view.state for view in holders)
+        for procedure in state.procedures.values()
+        for event in state.history.get(procedure.id, ())
+    )
+    hidden = query.exclude | {event.target for event in events if isinstance(event, Retirement)}
+    ranking = Ranking(indexes, replace(query, limit=_CANDIDATES, feedback=None, exclude=hidden))
+    by_age = sorted((hit.entry for hit in ranking.hits), key=lambda entry: entry.created_at)
+    newest = {wording(one.goal or ""): one.id for one in by_age if one.outcome == "success"}
+
+    def worth(procedure: RecalledProcedure) -> float:
+        """A later success with the same goal takes the lead."""
+        ids = [one.id for one in by_age]
+        lead = ids.index(newest.get(wording(procedure.goal), procedure.procedure_id))
+        return _record(procedure) - (lead > ids.index(procedure.procedure_id))
+
     candidates = [
         (hit.score, _recalled(hit.entry, holders[hit.origin], views[0]))
         for hit in ranking.hits
         if isinstance(hit.entry, Procedure)
     ]
-    candidates.sort(key=lambda pair: -pair[0] * (0.5 + _record(pair[1])))
+    candidates.sort(key=lambda pair: -pair[0] * (0.5 + worth(pair[1])))
     chosen: list[RecalledProcedure] = []
     room, more = BUDGET_CHARS, ranking.more
     for _, procedure in candidates:
@@ -43,7 +61,13 @@ def choose_procedures(
             room -= size
         else:
             more = True
-    return sorted(chosen, key=lambda procedure: -_record(procedure)), more
+    return sorted(chosen, key=lambda procedure: -worth(procedure)), more
+
+
+def effects_of(procedure_id: str, holder: ScopeView, caller: ScopeView) -> dict[str, Any]:
+    events = (e for view in {holder, caller} for e in view.state.history.get(procedure_id, ()))
+    effects = [e.effect for e in events if isinstance(e, Assessment) and e.verdict == "used"]
+    return {effect: effects.count(effect) for effect in ("helped", "harmed")}
 
 
 def _record(procedure: RecalledProcedure) -> float:
@@ -57,12 +81,6 @@ def _method(procedure: RecalledProcedure) -> object:
 
 
 def _recalled(procedure: Procedure, holder: ScopeView, caller: ScopeView) -> RecalledProcedure:
-    effects = [
-        event.effect
-        for view in {holder, caller}
-        for event in view.state.history.get(procedure.id, ())
-        if isinstance(event, Assessment) and event.verdict == "used"
-    ]
     return RecalledProcedure(
         procedure_id=procedure.id,
         goal=procedure.goal,
@@ -72,7 +90,6 @@ def _recalled(procedure: Procedure, holder: ScopeView, caller: ScopeView) -> Rec
         outcome=procedure.outcome,
         outcome_summary=procedure.outcome_summary,
         caveats=list(procedure.caveats),
-        helped=effects.count("helped"),
-        harmed=effects.count("harmed"),
         origin_scope=None if holder is caller else holder.scope,
+        **effects_of(procedure.id, holder, caller),
     )

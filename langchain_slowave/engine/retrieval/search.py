@@ -16,12 +16,14 @@ from ...core.records import Memory, Procedure
 from ...core.results import RecalledMemory, RecalledProcedure
 from ...core.vocabulary import Pathway
 from ...storage.sessions.note import Wipes
+from ...text.words import stems_of
 from ..changes import is_guarded
 from ..presenting import Held, offer_of, opening_offer, recalled_memory
 from ..sessions import Retrieval, wipes_of
 from ..state.view import ScopeView, catch_up, held_still
 from ..workspace import Workspace
-from .procedures import choose_procedures
+from .procedures import MOST_PROCEDURES, choose_procedures
+from .work import Advice, Task, proven_workarounds, similar_tasks
 
 DEFAULT_LIMIT = 8
 
@@ -44,18 +46,40 @@ class Search:
     wipes: Wipes
     """Those of the caller's scope before it was read, for a session that is opened on this."""
 
+    text: str
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return similar_tasks(self.views, self.query, self.text)
+
+    @cached_property
+    def workarounds(self) -> list[Advice]:
+        return proven_workarounds(self.views, self.query)
+
     @cached_property
     def ranking(self) -> Ranking:
         return Ranking([view.state.index(Memory) for view in self.views], self.query)
 
     def narrowed(self, exclude: Iterable[str] = (), **changes: Any) -> "Search":
         hidden = self.query.exclude | set(exclude)
-        return Search(self.views, replace(self.query, exclude=hidden, **changes), self.wipes)
+        return replace(self, query=replace(self.query, exclude=hidden, **changes))
 
     def run(self, *, stretch: bool = False) -> Found:
+        """`stretch` is for a lookup, which gets only the workarounds that it has a word of."""
         memories = self._with_replacements(map(self.present, self.ranking.hits))
-        procedures, more = choose_procedures(self.views, self.query, stretch=stretch)
-        more |= self.ranking.more or len(memories) > self.query.limit
+        chosen, more = choose_procedures(self.views, self.query, stretch=stretch)
+        learned = [one.procedure for one in self.workarounds]
+        if stretch and learned:
+            learned = [one for one in learned if stems_of(f"{one.goal} {one.steps}") & stems_of(self.text)]
+        procedures = [*learned[: MOST_PROCEDURES - bool(chosen)], *chosen][:MOST_PROCEDURES]
+        tasks = self.tasks[: max(self.query.limit // 2, self.query.limit - len(memories))]
+        places = self.query.limit - len(tasks)
+        more |= self.ranking.more or len(memories) > places or len(tasks) < len(self.tasks)
+        more |= len(procedures) < len(learned) + len(chosen)
+        if tasks:
+            scale = (memories[0].score if memories else 1) / tasks[0].similar.score
+            recalled = (recalled_memory(t.offer, "direct", scale * t.similar.score) for t in tasks)
+            memories = sorted([*memories[:places], *recalled], key=lambda one: -one.score)
         return Found(memories[: self.query.limit], procedures, more)
 
     def held(self, memory: Memory | Procedure, origin: int) -> Held:
@@ -190,4 +214,4 @@ def searching(
             gist=cache(partial(embedder.gist, cue, text)),
             foreign_gist=cache(partial(embedder.foreign_gist, text)),
         )
-        yield Search(views, query, wipes)
+        yield Search(views, query, wipes, text)

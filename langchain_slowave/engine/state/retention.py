@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from ...core.ids import new_id
-from ...core.records import Entry, Erasure
+from ...core.records import Entry, Erasure, Work
 from .scope_state import ScopeState
 
 _MOST_AT_ONCE = 5000
@@ -16,7 +16,8 @@ def has_overdue_messages(state: ScopeState, days: float) -> bool:
 
 
 def erasing_overdue(days: float, state: ScopeState) -> tuple[list[Entry], None]:
-    now, messages = datetime.now(UTC), (m for m in state.memories.values() if m.type == "message")
+    now = datetime.now(UTC)
+    messages = (m for m in state.memories.values() if m.type == "message" or isinstance(m, Work))
     overdue = list(islice((m for m in messages if now - m.when > timedelta(days)), _MOST_AT_ONCE))
     erasure = Erasure(
         id=new_id("evt"),

@@ -21,10 +21,12 @@ from ...core.records import (
     Retirement,
     Revision,
     VaultDocument,
+    Work,
 )
 from ...encoding.bases import Base
 from ...reading.traces import is_current, waits_for
 from .corrections import Corrections
+from .experience import Experience
 from .keyed import KeyedMemories
 from .sections import Sections
 from .threads import Thread
@@ -45,7 +47,7 @@ def claim_key(memory: Memory) -> ClaimKey:
 def is_searched(entry: Entry) -> TypeGuard[Memory | Procedure]:
     """Whether the entry is found by its text, and so needs a trace."""
     return isinstance(entry, Procedure) or (
-        isinstance(entry, Memory) and bool(entry.content) and not entry.is_thread_summary
+        type(entry) is Memory and bool(entry.content) and not entry.is_thread_summary
     )
 
 
@@ -87,6 +89,7 @@ class ScopeState:
         self._written_in: dict[str, list[str]] = defaultdict(list)
         self.conversations: OrderedDict[str, list[str]] = OrderedDict()
         """What each wrote or used, the latest conversation last."""
+        self.experience = Experience()
         self.agents: dict[str, datetime] = {}
         """When each last wrote."""
         self.feedback = FeedbackTable()
@@ -256,6 +259,11 @@ class ScopeState:
         self.memories[memory.id] = memory
         if memory.agent is not None:
             self.agents[memory.agent] = memory.created_at
+        if memory.type == "message" or isinstance(memory, Work):
+            self.oldest_message_at = min(memory.when, self.oldest_message_at or memory.when)
+        if isinstance(memory, Work):
+            self.experience.add(memory)
+            return
         if memory.thread_id is not None:
             self._changed_threads.add(memory.thread_id)
             if memory.type == "episode":
@@ -264,8 +272,6 @@ class ScopeState:
             self.threads[memory.thread_id].add(memory)
         if is_searched(memory):
             self._unindexed[Memory][memory.id] = memory
-        if memory.type == "message":
-            self.oldest_message_at = min(memory.when, self.oldest_message_at or memory.when)
         self._update_sections(memory)
         if memory.type == "episode":
             self._add_commit(memory)
@@ -361,7 +367,8 @@ class ScopeState:
 
     def _is_briefed(self, memory: Memory) -> bool:
         """An explicit commit stands in for the summary of the thread that it ended."""
-        return not (memory.is_thread_summary and memory.session_id in self._commits)
+        is_committed = memory.is_thread_summary and memory.session_id in self._commits
+        return not (is_committed or isinstance(memory, Work))
 
     def _update_sections(self, memory: Memory | None) -> None:
         if self._sections is not None and memory is not None:

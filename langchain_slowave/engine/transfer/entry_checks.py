@@ -21,6 +21,7 @@ from ...core.records import (
     Revision,
     StoreItem,
     VaultDocument,
+    Work,
     with_quotes_changed,
 )
 from ...core.requests import Request
@@ -31,6 +32,7 @@ from ...text.secrets import mask_secrets
 
 _KINDS: dict[str, tuple[type[Entry], str]] = {
     "memory": (Memory, r"sch_\d{1,19}"),
+    "work": (Work, r"sch_\d{1,19}"),
     "procedure": (Procedure, r"proc_\d{1,19}"),
     "revision": (Revision, r"evt_\d{1,19}"),
     "retirement": (Retirement, r"evt_\d{1,19}"),
@@ -85,6 +87,10 @@ def _model(kind: str) -> type[Request]:
 def _settled(entry: Entry) -> Entry:
     """Apply the rules that span fields."""
     match entry:
+        case Work() if entry.type != "episode" or not (
+            len(entry.failed) == len(entry.errors) == len(entry.fixes) == len(entry.examples)
+        ):
+            raise InvalidInputError("work is an episode, with an error, fix and example per failure")
         case Memory(is_thread_summary=True):
             return replace(entry, content="")
         case Memory(item=StoreItem()):

@@ -30,7 +30,7 @@ from ..retrieval.lines import (
     task_offers,
     value_for_block,
 )
-from ..retrieval.search import searching
+from ..retrieval.search import Search, searching
 from ..sessions import note_agent, wipes_of
 from ..state.view import ScopeView
 from ..workspace import Workspace
@@ -101,6 +101,7 @@ def begin_turn(
         block, found = new_block(search.query.now), opening.found()
         lines = line_offers(search, briefer, valued)
         tasks = _fill(block, briefer, briefing, found.procedures, valued, lines)
+        tasks += _add_work(block, search, found.procedures)
         offered = [*block.rules, *block.offers, *tasks]
         start = vars(branch) | {"task": task, "speaker": cue.speaker}
         activation = opening.activation(found, cue.initial_goal, cue.task_context, offered, **start)
@@ -130,7 +131,7 @@ def _fill(
             block.add_warning(warning.message)
     documents = ChainMap(*(view.state.documents for view in views))
     block.add_documents([documents[name] for name in briefing.documents])
-    for one in procedures:
+    for one in (one for one in procedures if not one.tasks):
         procedure = cast(Procedure, states[one.origin_scope].entries[one.procedure_id])
         block.add_procedure(procedure, one.helped, one.harmed)
     tasks = {task.memory_id: task for task in task_offers(briefer, valued)}
@@ -138,6 +139,16 @@ def _fill(
         block.add_task(task)
     block.fill(line for line in lines if line.memory_id not in tasks)
     return list(tasks.values())
+
+
+def _add_work(block: Block, search: Search, procedures: Sequence[RecalledProcedure]) -> list[Offer]:
+    """It comes last, and beyond the profile's room, so that it pushes out no fact."""
+    for procedure, line in search.workarounds:
+        if procedure in procedures:
+            block.add_workaround(procedure.procedure_id, procedure.tasks or 0, line)
+    for task in search.tasks:
+        block.add_task(task.offer)
+    return [task.offer for task in search.tasks]
 
 
 def _turn(

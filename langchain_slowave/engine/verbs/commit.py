@@ -1,5 +1,6 @@
 """Closing a session with its outcome, its summary and the method that it found."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
@@ -14,6 +15,7 @@ from ...core.validation import AnyCase, Label, OptionalText, Scope, Text, checke
 from ...core.vocabulary import Outcome
 from ...text.secrets import mask_json, mask_secrets
 from ..erasure.in_flight import Shadows
+from ..recording.work import record_work
 from ..sessions import Session, note_activity, provenance_fields, require_session
 from ..state.scope_state import ScopeState
 from ..workspace import Workspace
@@ -33,6 +35,7 @@ def commit(
     verification: Verification | None,
     procedure: ProcedureDraft | None,
     source: Source | None,
+    steps: Sequence[Any],
 ) -> CommitReceipt:
     session = require_session(workspace, scope, session_id)
     goal = final_goal or session.goal
@@ -73,6 +76,8 @@ def commit(
         )
 
     receipt = workspace.write(scope, plan)
+    fields = provenance_fields(source, session) | {"goal": episode.goal, "outcome": outcome}
+    record_work(workspace, session, steps, episode.content, **fields)
     note_activity(workspace, session, closes=True)
     return receipt
 

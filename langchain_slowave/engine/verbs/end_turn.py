@@ -9,6 +9,7 @@ from ...core.vocabulary import Outcome
 from ..recording.messages import read_messages
 from ..recording.recording import Recording
 from ..recording.turn import TurnRecording
+from ..recording.work import record_work
 from ..sessions import (
     find_session,
     note_activity,
@@ -30,6 +31,8 @@ def end_turn(
     thread_id: ThreadId | None,
     outcome: Annotated[Outcome, AnyCase],
     source: Source | None,
+    steps: Sequence[Any],
+    is_unfinished: bool,
 ) -> None:
     if (session := find_session(workspace, scope, session_id)) is None:
         if was_purged(workspace, scope, session_id):
@@ -45,4 +48,8 @@ def end_turn(
     TurnRecording(
         workspace, scope, thread_id, fields, session=session, outcome=outcome, keys=keys
     ).write(utterances)
-    note_activity(workspace, session, closes=True)
+    if steps:
+        reply = "".join(one.text for one in utterances if one.role == "ai")
+        own = {"thread_id": thread_id, "outcome": outcome, "is_unfinished": is_unfinished}
+        record_work(workspace, session, steps, reply, **fields, **own)
+    note_activity(workspace, session, closes=not is_unfinished)
