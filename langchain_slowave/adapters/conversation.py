@@ -66,6 +66,11 @@ def user_messages(messages: Messages, memory: Mapping[str, Any]) -> list[BaseMes
     return list(filter(is_from_user, messages[turn_start(messages, memory) :]))
 
 
+def steps(messages: Messages, memory: Mapping[str, Any]) -> Messages:
+    """The turn's messages, if its work is to be recorded."""
+    return messages[turn_start(messages, memory) :] if memory.get("record", True) is True else ()
+
+
 def final_reply(messages: Messages) -> list[BaseMessage]:
     """The answer that ends the conversation, or nothing if it ends otherwise."""
     for message in reversed(messages):

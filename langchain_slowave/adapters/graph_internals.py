@@ -1,14 +1,17 @@
 """What we need from LangGraph and for which it has no public way to ask."""
 
+import asyncio
 import inspect
 import logging
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, pairwise
 from typing import Any
 
 from langgraph.constants import START
+from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from ..core.errors import InvalidInputError
@@ -16,6 +19,8 @@ from ..core.errors import InvalidInputError
 logger = logging.getLogger(__name__)
 
 _PAGE, _MOST_PAGES = 6, 8
+_OnFailure = Callable[[dict[str, Any], list[object]], object]
+"""It is given the graph's last state, and its nodes."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,39 @@ def keep_out_of_cache(configurable: Mapping[str, Any]) -> None:
     for loop, task_id in _loops(configurable):
         if getattr(task := loop.tasks.get(task_id), "cache_key", None):
             object.__setattr__(task, "cache_key", None)
+
+
+def on_failure(configurable: Mapping[str, Any], name: str, act: _OnFailure) -> None:
+    """Have `act` called if the running graph raises, is cancelled or reaches its recursion limit.
+
+    No node or middleware runs after that. A later `act` of the same name replaces an earlier one.
+    """
+    loop = next((loop for loop, _ in _loops(configurable)), None)
+    if (stack := getattr(loop, "stack", None)) is None:
+        return
+    acts: dict[str, _OnFailure] = vars(loop).setdefault("_slowave_on_failure", {})
+
+    def has_failed(error: BaseException | None) -> bool:
+        is_passing = isinstance(error, GraphBubbleUp | GeneratorExit | None)
+        return not is_passing or loop.status == "out_of_steps"
+
+    def leave(_: object, error: BaseException | None, __: object) -> None:
+        try:
+            if has_failed(error):
+                values = {
+                    key: one.get() for key, one in loop.channels.items() if one.is_available()
+                }
+                acts[name](values, [node.bound for node in loop.nodes.values()])
+        except Exception as second:  # The run's own error is the one to raise.
+            logger.warning("The unfinished turn was not recorded: %r", second)
+
+    async def aleave(kind: object, error: BaseException | None, trace: object) -> None:
+        if has_failed(error):
+            await asyncio.to_thread(leave, kind, error, trace)
+
+    if name not in acts:
+        stack.push_async_exit(aleave) if isinstance(stack, AsyncExitStack) else stack.push(leave)
+    acts[name] = act
 
 
 def read_channel(configurable: Mapping[str, Any], key: str, remedy: str) -> object:

@@ -23,10 +23,11 @@ from ..slowave import Slowave
 from . import conversation, turns
 from .binding import Binding, ScopeSpec, check_engine
 from .channel import TurnChannel
+from .graph_internals import on_failure
 from .model_text.guidance import guidance
 from .replies import source_of
 from .run import MEMORY_KEY, OTHER_TURNS_KEY, Run, is_open, read_field
-from .sending import placement_for, with_blocks, without_blocks
+from .sending import is_under_way, placement_for, with_blocks, without_blocks
 from .several_scopes import merge_turns, name_for, scope_label, update_for
 from .tools.callers import BoundCaller, Caller
 from .tools.tool import build_tool, with_scope_choice
@@ -63,6 +64,7 @@ class _State(AgentState[Any]):
     slowave_reply_ids: NotRequired[Annotated[list[str | None], PrivateStateAttr, _latest]]
 
 
+_USUAL_TOOLS = ("slowave_remember", "slowave_recall", "slowave_forget", "slowave_update_task")
 _ToolResult = ToolMessage | Command[Any]
 
 
@@ -81,7 +83,7 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         *,
         scope: ScopeSpec,
         shared_scopes: Sequence[ScopeSpec] = (),
-        tools: Iterable[str] = ("slowave_remember", "slowave_recall", "slowave_forget"),
+        tools: Iterable[str] = _USUAL_TOOLS,
         outcome: turns.OutcomeOf | None = None,
         **options: Unpack[turns.TurnOptions],
     ) -> None:
@@ -153,13 +155,17 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         return result
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        run = self._run(state, runtime)
+        return self._end(self._run(state, runtime))
+
+    def _end(self, run: Run, *, has_failed: bool = False) -> dict[str, Any] | None:
+        state, outcome = run.state, None if has_failed else self._outcome
         if not (is_open(run.memory) and self._binding.owns_turn(run, self._memory)):
             return None
         heard = [HumanMessage(**fields) for fields in state.get("slowave_heard", ())]
         reply = conversation.final_reply(run.messages)
         from_model = [m for m in reply if m.id in state.get("slowave_reply_ids", ())]
-        memory = turns.end_turn(self._memory, run, [*heard, *from_model], self._outcome)
+        exchange = [*heard, *from_model]
+        memory = turns.end_turn(self._memory, run, exchange, outcome, has_failed=has_failed)
         update = update_for(run, memory)
         # The first of our middleware is the last to end its turn.
         return update | ({"slowave_heard": []} if MEMORY_KEY in update else {})
@@ -201,6 +207,13 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         update = update_for(run, memory)
         if memory.get("record"):
             update["slowave_heard"] = _heard(run, request.messages)
+
+        def record_unfinished(last: dict[str, Any], _: object) -> None:
+            # If this very call fails, its update never reaches the state.
+            if is_under_way(memory):
+                self._end(replace(run, state=last | update), has_failed=True)
+
+        on_failure(run.configurable, self._name, record_unfinished)
         if label := scope_label(run):
             blocks = [(place, labelled(text, label)) for place, text in placement.blocks]
             placement, ours = placement._replace(blocks=blocks), self._tools_by_name

@@ -11,8 +11,10 @@ from langchain_core.tools import BaseTool
 from ..slowave import Slowave
 from . import turns
 from .binding import Binding, ScopeSpec, check_engine
-from .conversation import final_reply, user_messages
+from .conversation import final_reply, steps, user_messages
+from .graph_internals import on_failure
 from .run import MEMORY_KEY, Run, is_open
+from .sending import is_under_way
 from .state import NODES_ENGINES, check_memory_is_visible, read_memory_channel
 
 logger = logging.getLogger(__name__)
@@ -56,6 +58,16 @@ class SlowaveNode(Runnable[Any, dict[str, Any]]):
             read_memory_channel(run)
         scopes = self._binding.resolve(run)
         turn = turns.begin_turn(self._memory, self._options, run, scopes, self._tools, run.messages)
+
+        def record_unfinished(state: dict[str, Any], nodes: list[object]) -> None:
+            # A node may have raised in order to keep the request from any model.
+            last = replace(run, state=state)
+            has_begun = any(one.type == "ai" for one in steps(last.messages, turn))
+            if is_under_way(turn, is_sent=not has_begun):
+                for node in (one for one in nodes if isinstance(one, SlowaveCommitNode)):
+                    node.end(last, has_failed=True)
+
+        on_failure(run.configurable, self._key, record_unfinished)
         return {self._key: turn}
 
 
@@ -91,9 +103,14 @@ class SlowaveCommitNode(Runnable[Any, dict[str, Any]]):
         check_memory_is_visible(run)
         if not run.memory:
             logger.warning("SlowaveCommitNode recorded nothing: no SlowaveNode ran before it.")
-        if not is_open(run.memory):
+        return self.end(run)
+
+    def end(self, run: Run, *, has_failed: bool = False) -> dict[str, Any]:
+        if run.key != self._key or not is_open(run.memory):
             return {}
         if self._binding and not self._binding.owns_turn(run, self._memory):
             return {}
         exchange = [*user_messages(run.messages, run.memory), *final_reply(run.messages)]
-        return {self._key: turns.end_turn(self._memory, run, exchange, self._outcome)}
+        outcome = None if has_failed else self._outcome
+        turn = turns.end_turn(self._memory, run, exchange, outcome, has_failed=has_failed)
+        return {self._key: turn}

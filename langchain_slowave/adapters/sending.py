@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
@@ -15,6 +16,7 @@ from ..core.background import in_background
 from ..core.errors import UnavailableError
 from ..engine.ledger import Ledger, Outline, Placement
 from ..slowave import Slowave
+from ..work.calls import Call, calls_in
 from .conversation import Messages, is_from_user, turn_start
 
 _OURS = {"lc_source": "slowave"}
@@ -38,7 +40,16 @@ def outline_of(messages: Messages, turn: Mapping[str, Any]) -> Outline:
         running.update(f"\0{role}{text.strip()}".encode(errors="replace"))
         marks.append(running.hexdigest())
         roles += role
-    return Outline(marks, roles, sum(map(_counts, messages[: turn_start(messages, turn)])))
+    start = sum(map(_counts, messages[: turn_start(messages, turn)]))
+    return Outline(marks, roles, start, _new_failures(messages, len(roles)))
+
+
+def _new_failures(messages: Messages, size: int) -> list[tuple[int, Call]]:
+    """Among the results that end the history, and that the model has therefore not yet seen."""
+    results = list(takewhile(lambda one: isinstance(one, ToolMessage), reversed(messages)))
+    asking = messages[-len(results) - 1 :][:1]
+    calls = ((size - n, calls_in([*asking, one])) for n, one in enumerate(results, 1))
+    return [(at, call) for at, found in calls for call in found if call.failed]
 
 
 def keep_open(ledger: Ledger) -> None:
@@ -49,6 +60,12 @@ def keep_open(ledger: Ledger) -> None:
 
 def close(turn: Mapping[str, Any]) -> None:
     _open.pop(str(turn.get("ledger_id")), None)
+
+
+def is_under_way(turn: Mapping[str, Any], *, is_sent: bool = False) -> bool:
+    """Whether it has yet to end. `is_sent` also asks that a model has been sent its messages."""
+    held = _open.get(str(turn.get("ledger_id")))
+    return held is not None and (held[0].is_sent or not is_sent)
 
 
 def placement_for(
@@ -69,6 +86,7 @@ def with_blocks(
     messages: Messages, placements: Sequence[Placement], *, is_marked: bool = False
 ) -> list[BaseMessage]:
     """Each block opens a human message, as many chat templates refuse two of those in a row.
+    One about a tool's error follows that error.
 
     `is_marked` keeps such a copy from passing for the user's message if it is put into state.
     """
@@ -81,6 +99,11 @@ def with_blocks(
         blocks.setdefault(places[place], []).append(text)
     for at in sorted(blocks, reverse=True):
         block, first = "\n".join(blocks[at]), sent[at] if at < len(sent) else None
+        if isinstance(first, ToolMessage):
+            own, text = first.content, f"\n\n{block}"
+            content = own + text if isinstance(own, str) else [*own, {"type": "text", "text": text}]
+            sent[at] = first.model_copy(update={"content": content})
+            continue
         if not isinstance(first, HumanMessage):
             sent.insert(at, HumanMessage(block, additional_kwargs=_OURS))
             continue
@@ -110,6 +133,7 @@ def _from_ledger(
             held = _open[ledger_id]
         ledger, lock = held
         with lock:
+            ledger.is_sent = True
             if not is_in_loop:
                 with suppress(UnavailableError):
                     ledger.look()

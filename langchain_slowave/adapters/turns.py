@@ -144,10 +144,18 @@ def begin_turn(
 
 
 def end_turn(
-    memory: Slowave, run: Run, exchange: Messages, outcome: OutcomeOf | None
+    memory: Slowave,
+    run: Run,
+    exchange: Messages,
+    outcome: OutcomeOf | None,
+    *,
+    has_failed: bool = False,
 ) -> dict[str, Any]:
     """Close the session in `state["memory"]`, and record the exchange."""
     turn = dict(run.memory)
+    has_reply = any(message.type == "ai" for message in exchange)
+    if has_failed and turn.get("record", True) is not True:
+        return turn
     sending.close(turn)
     try:
         # The engine refuses a session that was not issued for this scope.
@@ -159,6 +167,8 @@ def end_turn(
             thread_id=run.thread_id,
             outcome=(outcome and outcome(run.state)) or "unknown",
             source=source_of("conversation", turn.get("agent")),
+            steps=conversation.steps(run.messages, turn),
+            is_unfinished=has_failed and not has_reply,
         )
     except UnavailableError as error:
         warning = _excuse(error, turn.get("on_unavailable", "raise"))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ..core.records import Memory, Work
 from ..work.workarounds import Workaround
 from .quotes import Parts, Quote, joined
+from .wording import CLOSING_TAG, HINT, OPENING_TAG
 
 _ASKED_CHARS, _ENDED_CHARS = 90, 80
 _MOST_FORMS = 4
@@ -19,6 +20,10 @@ def workaround_line(ones: Sequence[Workaround]) -> Parts:
     failed = joined(" or ", ([_latest(one, "failed")] for one in ones[:_MOST_FORMS]))
     as_in: Parts = [", as in ", example] if example.value != fix.value else []
     return ["use ", fix, *as_in, "; not ", *failed, ", which failed with ", error]
+
+
+def hint(workaround: Workaround) -> Parts:
+    return [f"{OPENING_TAG}\n{HINT}\n- ", *workaround_line([workaround]), f"\n{CLOSING_TAG}"]
 
 
 def task_line(

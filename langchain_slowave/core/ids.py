@@ -19,11 +19,6 @@ def new_id(prefix: str = "sch") -> str:
     return f"{prefix}_{_LOWEST_NUMBER + secrets.randbelow(9 * _LOWEST_NUMBER)}"
 
 
-def id_from(prefix: str, text: str) -> str:
-    """An id that looks like any other, and is the same for the same text."""
-    return f"{prefix}_{_LOWEST_NUMBER + int(digest(text), 16) % (9 * _LOWEST_NUMBER)}"
-
-
 def derived_id(memory_id: str, number: int) -> str:
     """An id that looks like any other, and is the same for the same memory and number."""
     return f"sch_{_LOWEST_NUMBER + (int(memory_id[4:]) + number) % (9 * _LOWEST_NUMBER)}"

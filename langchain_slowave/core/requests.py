@@ -98,6 +98,8 @@ class ProcedureDraft(Request):
     context: Text | None = None
     steps: tuple[Text, ...] = ()
     caveats: tuple[Text, ...] = ()
+    replaces: OptionalLabel = None
+    """The id of a procedure to retire."""
 
 
 class TurnCue(Request):

@@ -30,6 +30,11 @@ def retirement(
     )
 
 
+def procedure_retirement(state: ScopeState, procedure_id: str) -> Retirement:
+    now = state.now()
+    return Retirement(id=new_id("evt"), created_at=now, target=procedure_id, cause="correction")
+
+
 def revision(
     state: ScopeState, memory: Memory, wanted: dict[str, Any], **notes: Any
 ) -> Revision | None:

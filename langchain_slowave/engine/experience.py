@@ -1,7 +1,7 @@
 """Reads a scope's experience: the workarounds that hold, and what each task was about."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -31,16 +31,15 @@ def workarounds_in(state: ScopeState) -> dict[str, list[Workaround]]:
 
 def is_procedure(state: ScopeState, name: str | None) -> bool:
     """Whether the id is that of a committed procedure or of a workaround."""
-    ids = (one.id for one in experience_of(state).workarounds)
-    return bool(name and name.startswith("proc_") and (name in state.entries or name in ids))
+    if not (name and name.startswith("proc_")):
+        return False
+    return name in state.entries or any(one.id == name for one in experience_of(state).workarounds)
 
 
-def without_procedure(state: ScopeState, procedure_id: str) -> dict[str, Work | None]:
-    """What becomes of the entries that hold it."""
-    if procedure_id in state.entries:
-        return {procedure_id: None}
-    fates: dict[str, Work | None] = {}
-    ones = (one for one in experience_of(state).workarounds if one.id == procedure_id)
+def without_procedures(state: ScopeState, ids: Collection[str]) -> dict[str, Work | None]:
+    """What becomes of the entries that hold them."""
+    fates: dict[str, Work | None] = {one: None for one in ids if one in state.entries}
+    ones = [one for one in experience_of(state).workarounds if one.id in ids] if ids else []
     for work, at in (place for one in ones for place in one.shown_by):
         work = fates.get(work.id) or work
         names = "failed", "errors", "fixes", "examples"
@@ -51,9 +50,11 @@ def without_procedure(state: ScopeState, procedure_id: str) -> dict[str, Work | 
 
 def exchange_of(state: ScopeState, work: Work) -> tuple[Memory | None, Memory | None]:
     """The request, and the summary or the reply that ended its turn."""
-    session = work.session_id or ""
-    replies: Sequence[Memory] = [one for one in state.written_in(session) if one.role == "ai"]
-    ending = state.commit_of(session) or next(iter(replies), None)
+    # A request whose run failed is taken up again by the thread's next turn.
+    sessions = [work.session_id or "", *state.sessions_of.get(work.previous or "", ())]
+    turns = map(state.written_in, sessions[: None if work.is_unfinished else 1])
+    replies = (one for turn in turns for one in turn if one.role == "ai")
+    ending = state.commit_of(sessions[0]) or next(replies, None)
     return state.memories.get(work.previous or ""), ending
 
 

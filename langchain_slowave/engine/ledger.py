@@ -26,8 +26,10 @@ from ..core.records import BaseEntry, Revision
 from ..core.scopes import scope_key
 from ..storage.format import DOCUMENT_BYTES, cut_text
 from ..storage.sessions.note import Note, Wipes
+from ..work.calls import Call
 from .presenting import changed_offer
 from .retrieval.search import held_in
+from .retrieval.work import hint_for
 from .sessions import find_session
 from .state.view import ScopeView, catch_up, held_still
 from .workspace import Workspace
@@ -44,6 +46,8 @@ class Outline(NamedTuple):
     """A letter for each: `u` for the user, `a` for the model, and `-` for any other."""
     start: int
     """Where the current turn begins."""
+    failures: Sequence[tuple[int, Call]] = ()
+    """The failed calls whose results are new to the model, each with its result's place."""
 
 
 class Placement(NamedTuple):
@@ -81,7 +85,7 @@ class Ledger:
     def __init__(
         self, workspace: Workspace, scopes: Sequence[str], wipes: Wipes, block: Block | None
     ) -> None:
-        self.id = ""
+        self.id, self.is_sent, self._hinted = "", False, ""
         self._workspace, self._scopes, self._wipes, self._block = workspace, scopes, wipes, block
         self._session_id: str | None = None
         self._follows: str | None = None
@@ -129,6 +133,8 @@ class Ledger:
 
     def is_settled(self, outline: Outline) -> bool:
         """Whether `place` has its answer at hand, so that it will wait for nothing."""
+        if outline.failures and self._hinted != outline.marks[-1]:
+            return False
         with self._workspace.cache.borrow(self._scopes) as views:
             return self._erasures == _erasures_in(views) and self._deepest(outline) is not None
 
@@ -162,6 +168,11 @@ class Ledger:
                 # The erased words go at once, and the thinking that followed them goes too.
                 sending = replace(sending, thinking_from=size)
                 placement = placement._replace(thinking_from=size)
+        self._hinted, taken = outline.marks[-1], {place for place, _ in sending.blocks}
+        due = ((at, hint_for(views, call)) for at, call in outline.failures if at not in taken)
+        if hints := [(at, stencil_of(parts)) for at, parts in due if parts]:
+            sending = replace(sending, reach=size, mark=new.mark, blocks=[*sending.blocks, *hints])
+            placement, gaps = self._filled(sending, views)
         if self._erasures != (erasures := _erasures_in(views)):
             self._erasures, self._own = erasures, {}
         self._own[sending.reach, sending.mark] = replace(sending, gaps=gaps), placement

@@ -109,7 +109,10 @@ class Call:
         if not self.words:
             return [self.tool, *(f"{name}={shape_of(v)}" for name, v in self.values.items())]
         flags = (word.partition("=")[0] for word in self.words[len(self.means) :])
-        return [*self.means, *(flag for flag in flags if flag[:1] == "-" and _PLAIN.fullmatch(flag))]
+        return [
+            *self.means,
+            *(flag for flag in flags if flag[:1] == "-" and _PLAIN.fullmatch(flag)),
+        ]
 
     @cached_property
     def targets(self) -> list[str]:

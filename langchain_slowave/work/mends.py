@@ -88,7 +88,9 @@ def _other_arguments(failure: Call, call: Call) -> Mend | None:
         is_same_job = set(new.values()) & {*failure.targets, *list(old.values())[:1]}
         example = f"{call.tool}({', '.join(call.args)})"
         return Mend(failure.tool, call.tool, example, is_told) if is_same_job else None
-    names = sorted(n for n in {*failure.args, *call.args} if failure.args.get(n) != call.args.get(n))
+    names = sorted(
+        n for n in {*failure.args, *call.args} if failure.args.get(n) != call.args.get(n)
+    )
     changed = [name for name in names if name.lower().replace("_", " ") in error] or names
     is_same_job = len(names) < max(len(failure.args), len(call.args), 2) or changed != names
     is_lost = _ABSENT.search(error) and any("/" in old.get(name, "") for name in changed)

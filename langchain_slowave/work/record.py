@@ -52,4 +52,6 @@ def _targets(calls: Sequence[Call], reply: str) -> tuple[str, ...]:
             paths[name] = min(paths.get(name, target), target, key=len).removeprefix("./")
     for name in counts:
         counts[name] *= 1 + 2 * (name in reply) + ("/" in name)
-    return tuple(paths[name][-_CHARS:] for name, count in counts.most_common(_MOST_TARGETS) if count)
+    return tuple(
+        paths[name][-_CHARS:] for name, count in counts.most_common(_MOST_TARGETS) if count
+    )

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..core.ids import id_from
+from ..core.ids import digest
 from ..core.records import Work
 from ..text.facts import FORGOTTEN
 from .calls import Call
 from .mends import does_without, has_form
 
+WORKAROUND_PREFIX = "proc_0"
 PROVEN = 2
 """How many tasks must have needed a workaround before it is offered unasked."""
 _WELL_PROVEN = 4
@@ -36,7 +37,7 @@ class Workaround:
     @cached_property
     def id(self) -> str:
         """Workarounds with the same fix are one procedure."""
-        return id_from("proc", self.fix)
+        return f"{WORKAROUND_PREFIX}{int(digest(self.fix), 16) % 10**10:010}"
 
     @property
     def holds(self) -> bool:

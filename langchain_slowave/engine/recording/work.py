@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...core.ids import id_from
+from ...core.ids import new_id
 from ...core.records import Entry, Work
 from ...work.calls import calls_in
 from ...work.record import record_of
@@ -28,7 +28,7 @@ def record_work(
             return [], None
         said = (one for one in state.written_in(session.id) if one.message_key and one.role != "ai")
         request, old = next(said, None), state.experience.records.get(session.id)
-        work = Work(id=id_from("sch", session.id), created_at=state.now(session.zone), **fields)
+        work = Work(id=new_id(), created_at=state.now(session.zone), **fields)
         work = replace(work, previous=request and request.id)
         work = replace(work, id=old.id, created_at=old.created_at) if old else work
         shadows = Shadows(workspace, state, session, session.continuity_id)

@@ -70,7 +70,9 @@ class Search:
         chosen, more = choose_procedures(self.views, self.query, stretch=stretch)
         learned = [one.procedure for one in self.workarounds]
         if stretch and learned:
-            learned = [one for one in learned if stems_of(f"{one.goal} {one.steps}") & stems_of(self.text)]
+            learned = [
+                one for one in learned if stems_of(f"{one.goal} {one.steps}") & stems_of(self.text)
+            ]
         procedures = [*learned[: MOST_PROCEDURES - bool(chosen)], *chosen][:MOST_PROCEDURES]
         tasks = self.tasks[: max(self.query.limit // 2, self.query.limit - len(memories))]
         places = self.query.limit - len(tasks)

@@ -1,16 +1,16 @@
 """What earlier work offers a request: proven workarounds, and the tasks that were like it."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import NamedTuple
 
 from ...activation import Query
 from ...block.offers import Offer
 from ...block.quotes import Parts, text_of
-from ...block.work import task_line, workaround_line
+from ...block.work import hint, task_line, workaround_line
 from ...core.records import Memory
 from ...core.results import RecalledProcedure
 from ...reading.tags import Tag
+from ...work.calls import Call
 from ...work.tasks import Similar, telling_targets
 from ...work.workarounds import PROVEN
 from ..experience import exchange_of, experience_of, workarounds_in
@@ -21,8 +21,6 @@ from .procedures import effects_of
 _MOST_TASKS = 5
 _LEAST_OF_THE_BEST = 0.25
 _WORDS_IF_PRIVATE = 5
-_STILL_OPEN = timedelta(days=7)
-"""For so long, a scope's latest task is shown to any request if it was left unfinished."""
 
 
 class Advice(NamedTuple):
@@ -60,13 +58,22 @@ def proven_workarounds(views: Sequence[ScopeView], query: Query) -> list[Advice]
     return sorted(found.values(), key=lambda advice: -(advice.procedure.tasks or 0))
 
 
+def hint_for(views: Sequence[ScopeView], failure: Call) -> Parts:
+    """What to show beside an error. Here a fix that has worked once is worth a try."""
+    groups = (ones for view in views for ones in workarounds_in(view.state).values())
+    fitting = [one for ones in groups for one in ones if one.mends(failure)]
+    fitting = [one for one in fitting if one.id not in views[0].state.stale_shared]
+    best = max(reversed(fitting), key=lambda one: len(one.shown_by), default=None)
+    return hint(best) if best else []
+
+
 def similar_tasks(views: Sequence[ScopeView], query: Query, request: str) -> list[Task]:
-    """Best first, with one for each request that was made."""
+    """Best first. If the scope's last turn was left unfinished, it leads for any request."""
     found: dict[str, tuple[Similar, ScopeView]] = {}
     for task, view in sorted(_candidates(views, query, request), key=lambda one: -one[0].score):
         best = next(iter(found.values()), (task,))[0].score
         if task.score >= _LEAST_OF_THE_BEST * best and len(found) < _MOST_TASKS:
-            found.setdefault(task.work.previous or task.work.id, (task, view))
+            found.setdefault(task.work.id, (task, view))
     tasks, chosen = [], telling_targets([task for task, _ in found.values()], request)
     for (task, view), targets in zip(found.values(), chosen, strict=True):
         line = task_line(task.work, *exchange_of(view.state, task.work), targets)
@@ -82,7 +89,8 @@ def _candidates(
         if (latest := (experience := experience_of(view.state)).latest) is None:
             continue
         similar = experience.tasks.similar(request, 3 * _MOST_TASKS)
-        is_open = query.now - latest.when < _STILL_OPEN or query.cue.has(Tag.RESUMES)
+        similar = [task for task in similar if experience.is_last_try(task.work)]
+        is_open = view.state.latest_stated == latest.previous or query.cue.has(Tag.RESUMES)
         if latest.is_unfinished and is_open and view is views[0]:
             score = similar[0].score if similar else 1.0
             similar.insert(0, Similar(latest, score, {"unfinished": score}))
@@ -95,6 +103,8 @@ def _may_show(view: ScopeView, query: Query, task: Similar) -> bool:
     request, ending = exchange_of(state, task.work)
     parts: list[Memory] = list(filter(None, [state.memories[task.work.id], request, ending]))
     if any(m.retired or m.id in query.exclude or state.corrections_of(m) for m in parts):
+        return False
+    if task.work.is_unfinished and ending:
         return False
     if request and len(task.terms) < _WORDS_IF_PRIVATE and Held(request, state).is_private:
         return False

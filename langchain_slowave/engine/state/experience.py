@@ -17,6 +17,7 @@ class Experience:
         self.latest: Work | None = None
         self.workarounds, self.tasks = Workarounds(), TaskIndex()
         self._waiting: list[Work] = []
+        self._tries: dict[str, Work] = {}
 
     def add(self, work: Work) -> None:
         self.records[work.session_id] = work
@@ -28,4 +29,8 @@ class Experience:
         for work in waiting[-_MOST_TASKS:]:
             self.workarounds.add(work)
             self.tasks.add(work, *texts_of(work))
-            self.latest = work
+            self.latest = self._tries[work.previous or work.id] = work
+
+    def is_last_try(self, work: Work) -> bool:
+        """Whether no later turn took up the same request."""
+        return self._tries[work.previous or work.id] is work

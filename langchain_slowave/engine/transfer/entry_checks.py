@@ -90,7 +90,9 @@ def _settled(entry: Entry) -> Entry:
         case Work() if entry.type != "episode" or not (
             len(entry.failed) == len(entry.errors) == len(entry.fixes) == len(entry.examples)
         ):
-            raise InvalidInputError("work is an episode, with an error, fix and example per failure")
+            raise InvalidInputError(
+                "work is an episode, with an error, fix and example per failure"
+            )
         case Memory(is_thread_summary=True):
             return replace(entry, content="")
         case Memory(item=StoreItem()):

@@ -16,6 +16,7 @@ from ...core.records import Assessment, Entry, Erasure, Memory
 from ...core.requests import Claim, Source
 from ...core.results import ImportReport, Progress
 from ...core.scopes import check_scope
+from ...work.workarounds import WORKAROUND_PREFIX
 from ..batches import batches, entry_chars
 from ..changes import retirement
 from ..state.scope_state import ClaimKey, ScopeState
@@ -172,7 +173,9 @@ class _ScopeImport:
 
         def own(entry_id: str) -> str:
             prefix = entry_id.partition("_")[0]
-            if prefix not in ("sch", "proc") or entry_id in state.entries:
+            # A workaround's id follows from its words, in any scope.
+            is_derived = entry_id.startswith(WORKAROUND_PREFIX)
+            if prefix not in ("sch", "proc") or entry_id in state.entries or is_derived:
                 return entry_id
             return f"{prefix}_{int(digest(self._scope, entry_id), 16) % 10**18}"
 

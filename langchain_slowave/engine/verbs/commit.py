@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
-from ...core.errors import InvalidInputError
+from ...core.errors import InvalidInputError, NotFoundError
 from ...core.ids import new_id
 from ...core.limits import MAX_TEXT_CHARS
 from ...core.records import Assessment, Entry, Memory, Procedure
@@ -14,7 +14,9 @@ from ...core.results import CommitReceipt
 from ...core.validation import AnyCase, Label, OptionalText, Scope, Text, checked
 from ...core.vocabulary import Outcome
 from ...text.secrets import mask_json, mask_secrets
+from ..changes import procedure_retirement
 from ..erasure.in_flight import Shadows
+from ..experience import is_procedure
 from ..recording.work import record_work
 from ..sessions import Session, note_activity, provenance_fields, require_session
 from ..state.scope_state import ScopeState
@@ -65,6 +67,10 @@ def commit(
             new_method = _in_place_of(old_method, latest)
         pairs = (new_episode, old_episode), (new_method, old_method)
         entries: list[Entry] = [new for new, old in pairs if new is not None and new is not old]
+        if entries and procedure and (old := procedure.replaces):
+            if not is_procedure(state, old):
+                raise NotFoundError(f"This scope has no procedure {old!r}. Leave out replaces.")
+            entries += [procedure_retirement(state, old)] * (not old_method or old != old_method.id)
         shadows = Shadows(workspace, state, session, session.continuity_id)
         return shadows.keep_out(entries), CommitReceipt(
             session_id=session.id,

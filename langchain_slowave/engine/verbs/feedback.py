@@ -11,7 +11,8 @@ from ...core.results import FeedbackReceipt, Rejection
 from ...core.validation import Label, Scope, checked
 from ...text.secrets import mask_secrets
 from ..batches import write_in_batches
-from ..changes import GUARDED_MESSAGE, is_guarded, retirement
+from ..changes import GUARDED_MESSAGE, is_guarded, procedure_retirement, retirement
+from ..experience import is_procedure
 from ..sessions import Session, note_activity, require_retrieval
 from ..state.scope_state import ScopeState
 from ..statements import find_named
@@ -57,7 +58,8 @@ def _target(item: _Item) -> str:
 def _holder(state: ScopeState, target: str) -> str | None:
     """The id of the entry that is, or that holds, what the id names."""
     with suppress(NotFoundError):
-        return target if target in state.entries else find_named(state, target).memory.id
+        is_whole = target in state.entries or is_procedure(state, target)
+        return target if is_whole else find_named(state, target).memory.id
     return None
 
 
@@ -79,7 +81,9 @@ class _Judge:
                 continue
             entries[assessment.id] = assessment
             is_stale = isinstance(item, MemoryFeedback) and item.assessment == "stale"
-            if is_stale and not assessment.shared:
+            if is_stale and not assessment.shared and is_procedure(state, assessment.target):
+                entries[f"{assessment.id} retired"] = procedure_retirement(state, assessment.target)
+            elif is_stale and not assessment.shared:
                 replacement = cast(MemoryFeedback, item).replacement_memory_id
                 event = retirement(state, find_named(state, _target(item)), replacement)
                 entries[event.id] = event
@@ -87,7 +91,9 @@ class _Judge:
 
     def _refusal(self, state: ScopeState, item: _Item) -> str | None:
         retrieval, target = self._retrieval, _target(item)
-        is_memory = isinstance(item, MemoryFeedback)
+        is_memory = isinstance(item, MemoryFeedback) and not (
+            item.assessment == "stale" and target in retrieval.procedure_ids
+        )
         memory_ids = [*retrieval.memory_ids, *retrieval.offered_ids]
         if target not in (memory_ids if is_memory else retrieval.procedure_ids):
             return _NOT_RETURNED

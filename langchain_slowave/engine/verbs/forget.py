@@ -16,6 +16,7 @@ from ..erasure.carrying_out import carry_out
 from ..erasure.in_flight import Shadows, erasures_during
 from ..erasure.losses import Loss
 from ..erasure.order import Order
+from ..experience import is_procedure, without_procedures
 from ..sessions import require_session, shown_in
 from ..state.scope_state import ScopeState
 from ..statements import Named, find_named, statement_ids
@@ -50,7 +51,11 @@ def forget(
     targets: list[Named] = []
     with workspace.state(scope) as state:
         reach = shown.union(state.conversations.get(talk, ()))
-        for one in ids:
+        procedures = [one for one in ids if is_procedure(state, one)]
+        for one in procedures if by_tool else ():
+            commit = state.commit_of(getattr(state.entries.get(one), "session_id", ""))
+            _check_authority(one, commit, reach)
+        for one in (one for one in ids if one not in procedures):
             targets.append(named := find_named(state, one))
             if by_tool:
                 _check_authority(one, named.memory, reach)
@@ -58,6 +63,7 @@ def forget(
 
     def decide(state: ScopeState) -> Order:
         order = Order(state, workspace.embedder, by_tool=by_tool)
+        order.named |= without_procedures(state, procedures)
         for named in targets:
             if (now := state.memories.get(named.memory.id)) and named.span is None:
                 order.forget(now)
@@ -102,13 +108,13 @@ def _quoted(state: ScopeState, words: Fact, reach: set[str], by_tool: bool) -> l
     return [one.id for one in told if one.source_kind in _BY_MODEL_OR_USER or not by_tool]
 
 
-def _check_authority(memory_id: str, memory: Memory, reach: set[str]) -> None:
+def _check_authority(memory_id: str, memory: Memory | None, reach: set[str]) -> None:
     """A model can be talked into things, so it may erase only what its conversation has seen."""
-    if memory.source_kind not in _BY_MODEL_OR_USER:
+    if memory and memory.source_kind not in _BY_MODEL_OR_USER:
         raise ForbiddenError(
             f"The application wrote {memory_id}, so only it can erase it. Tell the user so."
         )
-    if reach.isdisjoint([memory_id, memory.id]):
+    if reach.isdisjoint([memory_id, memory and memory.id]):
         raise ForbiddenError(
             f"This conversation was not shown {memory_id}. Find it with slowave_recall first."
         )

@@ -17,8 +17,9 @@ from ...core.validation import (
     parse,
 )
 from ..batches import write_in_batches
-from ..changes import GUARDED_MESSAGE, is_guarded, retirement, revision
+from ..changes import GUARDED_MESSAGE, is_guarded, procedure_retirement, retirement, revision
 from ..erasure.in_flight import Shadows
+from ..experience import is_procedure
 from ..sessions import Session, note_activity, provenance_fields, require_session
 from ..state.scope_state import ClaimKey, ScopeState, after_event, claim_key
 from ..statements import Named, find_named
@@ -76,7 +77,8 @@ def _chars(claim: Claim) -> int:
 def _check_references(state: ScopeState, claim: Claim, source: Source) -> None:
     for link in claim.links:
         state.memory(link)
-    replaced = [find_named(state, claim.replaces).memory] if claim.replaces else []
+    is_memory = not is_procedure(state, claim.replaces)
+    replaced = [find_named(state, claim.replaces).memory] if claim.replaces and is_memory else []
     replaced += filter(None, [state.under(claim.key) if claim.key else None])
     if any(map(is_guarded, replaced)) and source.source_kind == "agent":
         raise ForbiddenError(f"{GUARDED_MESSAGE} Tell the user about the conflict instead.")
@@ -112,6 +114,9 @@ class _Batch:
 
     def _add(self, claim: Claim) -> Remembered:
         _check_references(self._state, claim, self._source)
+        if claim.replaces and is_procedure(self._state, claim.replaces):
+            self._entries.append(procedure_retirement(self._state, claim.replaces))
+            claim = claim.model_copy(update={"replaces": None})
         holder = self._holder(claim.key)
         old = (
             find_named(self._state, claim.replaces) if claim.replaces else holder and Named(holder)
@@ -121,6 +126,9 @@ class _Batch:
         memory = self._draft(claim)
         if old:
             memory = replace(memory, replaces=None if old.span else old.memory.id)
+        if old and memory.type == old.memory.type == "task" and old.memory.status != "done":
+            kept = ("status", "assigned_to", "done_when", "priority")
+            memory = replace(memory, **{name: getattr(old.memory, name) for name in kept})
         match = self._match(memory, holder)
         if match is None:
             self._entries.append(memory)
