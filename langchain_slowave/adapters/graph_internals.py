@@ -81,7 +81,7 @@ def on_failure(configurable: Mapping[str, Any], name: str, act: _OnFailure) -> N
 
     No node or middleware runs after that. A later `act` of the same name replaces an earlier one.
     """
-    loop = next((loop for loop, _ in _loops(configurable)), None)
+    loop: Any = next((loop for loop, _ in _loops(configurable)), None)
     if (stack := getattr(loop, "stack", None)) is None:
         return
     acts: dict[str, _OnFailure] = vars(loop).setdefault("_slowave_on_failure", {})

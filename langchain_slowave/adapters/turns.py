@@ -70,7 +70,8 @@ class TurnOptions(TypedDict, total=False):
     record: Recorded | Annotated[str, Field(pattern=r"^\{.+\}$")] | Callable[[Any], Recorded | None]
     """If false, no message or task text is kept. `"user"` keeps none of the assistant's.
 
-    It may be a template like "{record}", or a callable of the state.
+    `"messages"` keeps both sides' and nothing of tool calls. It may be a template like
+    "{record}", or a callable of the state.
     """
     on_unavailable: OnUnavailable
     """`"continue"` goes on, with a warning in state, when the store is down."""
@@ -299,6 +300,7 @@ def _nothing_recalled(run: Run, scope: str) -> dict[str, Any]:
         "continuity_id": run.continuity_id(scope),
         "memories": [],
         "procedures": [],
+        "constraints": [],
         "warnings": [],
         "more_available": False,
         "briefing": {},

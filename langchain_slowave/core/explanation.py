@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from .notebook import Drawable
-from .results import RecalledMemory
+from .results import RecalledMemory, RecalledProcedure
 from .vocabulary import TagName
 
 LeftOut = Literal["limit", "budget", "floor"]
@@ -61,3 +61,6 @@ class Explanation(Drawable):
     near_misses: list[ExplainedMemory]
     profile: list[ExplainedStatement] = Field(default_factory=list)
     """What is offered to the block, in the order in which it is filled."""
+    tasks: list[ExplainedStatement] = Field(default_factory=list)
+    """The similar earlier tasks. Their terms are the words that they share with the task."""
+    procedures: list[RecalledProcedure] = Field(default_factory=list)

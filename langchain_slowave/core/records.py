@@ -185,7 +185,7 @@ class Work(Memory):
     worked: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
     """The forms of the calls that succeeded."""
     failed: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
-    """The forms of those that failed. The other fields have an item for each, which may be blank."""
+    """The forms of those that failed. The next fields have an item for each, perhaps blank."""
     errors: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
     fixes: tuple[str, ...] = ruled((), check=_Notes, quotes=True)
     examples: tuple[str, ...] = ruled((), check=_Notes, quotes=True)

@@ -98,7 +98,7 @@ class ProcedureDraft(Request):
     context: Text | None = None
     steps: tuple[Text, ...] = ()
     caveats: tuple[Text, ...] = ()
-    replaces: OptionalLabel = None
+    replaces: Label | None = None
     """The id of a procedure to retire."""
 
 

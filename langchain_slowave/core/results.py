@@ -109,7 +109,7 @@ class Activation(WorkingSet):
     warnings: list[ScopeWarning]
     continuity_id: str
     continuity_state: Literal["started", "continued"]
-    constraints: list[MemoryView] = []
+    constraints: list[MemoryView] = Field(default_factory=list)
     """Every current constraint and instruction that `memories` lacks, whole."""
 
 

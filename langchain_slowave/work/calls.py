@@ -16,7 +16,8 @@ _END_CHARS = 1500
 _MOST_VALUE_CHARS, _MOST_COMMAND_CHARS, _ERROR_CHARS = 120, 400, 100
 
 _EXIT_CODE = re.compile(
-    r"(?im)^\W*(?:\w+ ){0,3}(?:exit(?:ed with)?|return)[ _]?(?:code|status)\W{0,3}?(-?\d+)\b.{0,14}$"
+    r"(?im)^\W*(?:\w+ ){0,3}(?:exit(?:ed with)?|return)[ _]?(?:code|status)"
+    r"\W{0,3}?(-?\d+)\b.{0,14}$"
 )
 _REFUSAL = re.compile(r"(?i)\W*(?:\d{3} )?(?:\w*(?:error|exception)|failed|invalid|traceback)\b")
 _COMPLAINT = re.compile(

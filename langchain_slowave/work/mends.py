@@ -85,9 +85,9 @@ def _other_arguments(failure: Call, call: Call) -> Mend | None:
     old, new, error = failure.values, call.values, failure.error.lower().replace("_", " ")
     if call.tool != failure.tool:
         is_told = call.tool.lower().replace("_", " ") in error
-        is_same_job = set(new.values()) & {*failure.targets, *list(old.values())[:1]}
+        is_shared = set(new.values()) & {*failure.targets, *list(old.values())[:1]}
         example = f"{call.tool}({', '.join(call.args)})"
-        return Mend(failure.tool, call.tool, example, is_told) if is_same_job else None
+        return Mend(failure.tool, call.tool, example, is_told) if is_shared else None
     names = sorted(
         n for n in {*failure.args, *call.args} if failure.args.get(n) != call.args.get(n)
     )

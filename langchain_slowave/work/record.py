@@ -30,7 +30,7 @@ def record_of(calls: Sequence[Call], reply: str) -> dict[str, Any]:
     worked = list(dict.fromkeys([*firsts, *forms]))[:_MOST_FORMS]
     steps = "; ".join(map(_step, calls[-_LAST_STEPS:]))
     return {
-        "content": f"{len(calls)} tool call{'s' * (len(calls) != 1)}{f', last: {steps}' * bool(calls)}",
+        "content": f"Tool calls: {len(calls)}. {f'Last: {steps}' * bool(calls)}".strip(),
         "targets": _targets(calls, reply),
         "worked": tuple(form[:_CHARS] for form in worked),
         **{name: tuple(opening_of(row[n], _CHARS) for row in rows) for n, name in columns},

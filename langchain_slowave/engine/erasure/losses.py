@@ -63,7 +63,7 @@ class Editor:
                 self._told[min(fact.telling, key=uses.__getitem__)].add(fact.telling)
 
     def takes_whole(self, entry: Entry) -> bool:
-        """Whether it is a reply to what is forgotten, the work on it, or a reply that drew on it."""
+        """Whether it is the reply to what is forgotten or the work on it, or drew on it."""
         if not (isinstance(entry, Memory) and entry.role == "ai"):
             return isinstance(entry, Work) and entry.session_id in self._sessions
         before = self._find(entry.previous or "")

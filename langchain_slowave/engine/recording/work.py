@@ -29,7 +29,7 @@ def record_work(
         said = (one for one in state.written_in(session.id) if one.message_key and one.role != "ai")
         request, old = next(said, None), state.experience.records.get(session.id)
         work = Work(id=new_id(), created_at=state.now(session.zone), **fields)
-        work = replace(work, previous=request and request.id)
+        work = replace(work, previous=request.id if request else None)
         work = replace(work, id=old.id, created_at=old.created_at) if old else work
         shadows = Shadows(workspace, state, session, session.continuity_id)
         return [] if work == old else shadows.keep_out([work]), None

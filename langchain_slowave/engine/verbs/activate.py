@@ -8,7 +8,7 @@ from typing import Any
 from ...block.offers import Offer
 from ...core.errors import InvalidInputError
 from ...core.ids import is_continuity_id, new_continuity_id
-from ...core.results import Activation, ScopeWarning
+from ...core.results import Activation, MemoryView, ScopeWarning
 from ...core.validation import (
     OptionalJson,
     OptionalLabel,
@@ -20,9 +20,11 @@ from ...core.validation import (
     ThreadId,
     checked,
 )
+from ..presenting import offer_of, shown_fields
 from ..recording.messages import recorded_ids
 from ..retrieval.search import Found, Search, searching
 from ..sessions import new_session, note_retrieval
+from ..state.sections import RULES
 from ..state.view import ScopeView
 from ..workspace import Workspace
 
@@ -63,8 +65,14 @@ def activate(
             recorded_ids(search.views[0].state, thread_id, visible_message_ids)
         )
         opening = Opening(workspace, search, conversation, continuity_id is None, agent)
-        found = opening.found()
-        return opening.activation(found, initial_goal, task_context, task=task, speaker=speaker)
+        rules = [
+            offer_of(held)
+            for view in search.views
+            for memory in view.state.sections.memories(RULES)
+            if (held := search.current(memory.id))
+        ]
+        given = opening.found(), initial_goal, task_context, rules
+        return opening.activation(*given, task=task, speaker=speaker)
 
 
 def conversation_of(scope: str, continuity_id: str | None, thread_id: str | None) -> str:
@@ -115,9 +123,12 @@ class Opening:
             **branch,
         )
         retrieval = search.retrieval(found, offered)
+        whole = {memory.memory_id for memory in found.memories if not memory.is_excerpt}
+        rules = {o.memory.id: o for o in offered if o.memory.is_rule and o.memory.id not in whole}
         return Activation(
             **vars(found),
             retrieval_id=note_retrieval(self.workspace, session, retrieval, goal, context),
+            constraints=[MemoryView(**shown_fields(MemoryView, one)) for one in rules.values()],
             session_id=session.id,
             memory_state="available" if view.state.memories else "cold_start",
             warnings=scope_warnings(view),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ... import activation
+from ...block.quotes import text_of
 from ...block.value import Valued
 from ...core.explanation import ExplainedStatement, Explanation
 from ...core.limits import PROFILE_CHARS
@@ -46,6 +47,13 @@ def explain(
     ) as search:
         cue, memories, misses = activation.explain(search.ranking, search.present)
         profile = [_explained(search, one) for one in value_for_block(search, PROFILE_CHARS)]
+        procedures = search.run().procedures
+        tasks = [
+            ExplainedStatement(
+                memory_id=work.id, content=text_of(offer.summary or ()), value=score, terms=terms
+            )
+            for offer, (work, score, terms) in search.tasks
+        ]
     return Explanation(
         task=task,
         scope=scope,
@@ -53,6 +61,8 @@ def explain(
         memories=memories,
         near_misses=misses,
         profile=profile[:_MOST_STATEMENTS],
+        tasks=tasks,
+        procedures=procedures,
     )
 
 
