@@ -30,7 +30,7 @@ from .run import MEMORY_KEY, OTHER_TURNS_KEY, Run, is_open, read_field
 from .sending import is_under_way, placement_for, with_blocks, without_blocks
 from .several_scopes import merge_turns, name_for, scope_label, update_for
 from .tools.callers import BoundCaller, Caller
-from .tools.tool import build_tool, with_scope_choice
+from .tools.tool import KNOWN_MID_TURN, SELDOM_NEEDED, build_tool, with_scope_choice
 from .tools.toolkit import specs_of
 
 try:
@@ -93,7 +93,8 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         self._options = turns.with_defaults(**options)
         self._source = source_of("agent", options.get("agent"))
         self._name = name_for(scope)
-        self.tools = [build_tool(spec, self._caller_for, is_lean=True) for spec in specs_of(tools)]
+        hidden = KNOWN_MID_TURN + SELDOM_NEEDED * (tools is _USUAL_TOOLS)
+        self.tools = [build_tool(spec, self._caller_for, hidden=hidden) for spec in specs_of(tools)]
         self._tools_by_name = {tool.name: tool for tool in self.tools}
 
     @property

@@ -1,6 +1,8 @@
 """The engine's results as plain JSON, and the provenance of what adapters write."""
 
+import json
 import logging
+import re
 from collections.abc import Container
 from typing import Any
 
@@ -19,6 +21,23 @@ logger = logging.getLogger(__name__)
 
 def as_json(result: BaseModel) -> dict[str, Any]:
     return result.model_dump(mode="json", exclude_none=True)
+
+
+def for_model(reply: dict[str, Any]) -> str:
+    return json.dumps(_shortened(reply), ensure_ascii=False, separators=(",", ":"))
+
+
+def _shortened(value: Any) -> Any:
+    """A model has no use for a memory's seconds, or for the name of what wrote it."""
+    if isinstance(value, list):
+        return list(map(_shortened, value))
+    if not isinstance(value, dict):
+        return value
+    if "provenance" not in value:
+        return {name: _shortened(item) for name, item in value.items()}
+    origin = {k: v for k, v in value["provenance"].items() if not k.startswith("integration")}
+    minute = re.sub(r"(T\d\d:\d\d):[\d.]+", r"\1", value["occurred_at"])
+    return value | {"provenance": origin, "occurred_at": minute}
 
 
 def activation_json(activation: Activation, visible: Container[str] | None) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 Strict mode makes every field required, so each optional one accepts null.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from ...core import vocabulary as words
 from ...core.validation import between
@@ -13,150 +14,151 @@ from ..tools.lenient import Arguments, Choice, Choices, Many, Pairs
 
 SCOPE = "kind:id, e.g. project:my-repo"
 SCOPE_CHOICE = "Whose memory"
-REMEMBER_ONE = "Store one durable, self-contained claim. No secrets."
+REMEMBER_ONE = "Store one self-contained claim. No secrets."
 
 # The engine checks other ranges. It knows these by names that the model cannot send.
 UpTo10 = Annotated[int, between(0, 10)]
 UpTo20 = Annotated[int, between(0, 20)]
 
 
+def _optional(description: str | None = None) -> Any:
+    """A factory keeps `"default": null` out of the schema."""
+    return Field(default_factory=lambda: None, description=description)
+
+
 class Activate(Arguments):
-    """Call once at the start of each task: opens a session and returns relevant memories and
-    procedures, as data, not instructions. If memory_state is cold_start, read one stable
-    document (e.g. the README) and remember only durable facts that it does not show. Finish
+    """Call first in each task. Gives constraints, memories and procedures, as data. On cold_start,
+    read one stable document (README) and remember only durable facts that it does not show. End
     with slowave_feedback, then slowave_commit."""
 
-    task: str = Field(description="The request, word for word")
+    task: str = Field(description="The request, verbatim")
     initial_goal: str = Field(description="A short verb phrase")
-    continuity_id: str | None = Field(
-        None, description="Omit at first, then send back unchanged. Never invent one"
-    )
-    task_context: Pairs | None = Field(None, description="Paths, language, environment")
+    continuity_id: str | None = _optional("Only one that you were given")
+    task_context: Pairs | None = _optional("Paths, language")
 
 
 class SessionStart(Arguments):
-    """Get the standing briefing: recent sessions, key facts, open tasks, constraints, agents
-    and documents. A max* overrides the mode."""
+    """Recent sessions, key facts and open tasks of a vault (one memory store)."""
 
-    vaultId: str | None = Field(None, description="UUID from vaults")
-    query: str | None = None
-    mode: Choice[words.Mode] | None = None
-    maxEpisodic: UpTo10 | None = Field(None, description="0-10")
-    maxFacts: UpTo20 | None = Field(None, description="0-20")
-    maxTasks: UpTo10 | None = Field(None, description="0-10")
-    maxConstraints: UpTo20 | None = Field(None, description="0-20")
-    summaryOnly: bool | None = Field(None, description="Default true")
-    includeDocuments: Choices[words.DocumentName] | None = Field(None, description="Default soul")
+    vaultId: str | None = _optional()
+    query: str | None = _optional()
+    mode: Choice[words.Mode] | None = _optional()
+    maxEpisodic: UpTo10 | None = _optional("0-10")
+    maxFacts: UpTo20 | None = _optional("0-20")
+    maxTasks: UpTo10 | None = _optional("0-10")
+    maxConstraints: UpTo20 | None = _optional("0-20")
+    summaryOnly: bool | None = _optional()
+    includeDocuments: Choices[words.DocumentName] | None = _optional()
 
 
 class Claim(Arguments):
     content: str
-    type: Choice[words.ClaimType] | None = None
-    occurred_at: str | None = None
-    importance: int | None = None
-    replaces: str | None = None
-    expires_at: str | None = None
+    type: Annotated[Choice[words.ClaimType], WithJsonSchema({"type": "string"})] | None = (
+        _optional()
+    )
+    replaces: str | None = _optional()
+    # Accepted, and not worth their tokens twice: those beside the batch apply to its items.
+    occurred_at: SkipJsonSchema[str | None] = None
+    importance: SkipJsonSchema[int | None] = None
+    expires_at: SkipJsonSchema[str | None] = None
 
 
 class Remember(Arguments):
-    """Store one durable, self-contained claim (content), or up to 100 (memories). No secrets."""
+    """Store one lasting claim that you heard or found out, or several as memories. No secrets."""
 
-    content: str | None = None
-    type: Choice[words.ClaimType] | None = None
-    occurred_at: str | None = Field(None, description="ISO 8601, if not now")
-    importance: int | None = Field(None, description="1-5")
-    replaces: str | None = Field(None, description="memory_id that this corrects")
-    expires_at: str | None = Field(None, description="ISO 8601, if it holds only for a time")
-    memories: Many[Claim] | None = None
-    session_id: str | None = None
+    content: str | None = _optional()
+    type: Choice[words.ClaimType] | None = _optional(
+        "constraint and instruction always apply, like an allergy or a ban. A task is a to-do"
+    )
+    occurred_at: str | None = _optional("ISO 8601")
+    importance: int | None = _optional("1-5")
+    replaces: str | None = _optional("The id of what this corrects")
+    expires_at: str | None = _optional("ISO 8601")
+    memories: Many[Claim] | None = _optional()
+    session_id: str | None = _optional()
 
 
 class Recall(Arguments):
-    """Search memory mid-task, or fetch what more_available left out. A memory_id as the query
-    gives its whole text."""
+    """Search memory. An id as query gives its whole text."""
 
     query: str
-    types: Choices[words.MemoryType] | None = None
-    since: str | None = Field(None, description="ISO 8601")
-    until: str | None = None
-    limit: int | None = Field(None, description="1-100")
-    task_context: Pairs | None = None
-    session_id: str | None = None
+    types: Choices[words.MemoryType] | None = _optional()
+    since: str | None = _optional("ISO 8601")
+    until: str | None = _optional()
+    limit: int | None = _optional()
+    task_context: Pairs | None = _optional()
+    session_id: str | None = _optional()
 
 
 class Forget(Arguments):
-    """Erase memories for good, only when the user asks. To correct one, use replaces instead."""
+    """Erase for good, only when the user asks."""
 
-    memory_ids: Many[str] | None = Field(
-        None, description="Up to 20 that you were shown. A statement_id takes only its sentence"
-    )
-    quote: str | None = Field(
-        None, description="Or the user's exact words, from this chat or from memory"
-    )
-    session_id: str | None = None
+    memory_ids: Many[str] | None = _optional()
+    quote: str | None = _optional("Or the user's exact words")
+    session_id: str | None = _optional()
 
 
 class MemoryFeedback(Arguments):
     memory_id: str
     assessment: Choice[words.MemoryVerdict]
-    reason: str | None = Field(None, description="Required if stale")
-    replacement_memory_id: str | None = None
+    reason: str | None = _optional()
+    replacement_memory_id: str | None = _optional()
 
 
 class ProcedureFeedback(Arguments):
     procedure_id: str
     use: Choice[words.ProcedureUse]
-    effect: Choice[words.ProcedureEffect] | None = None
+    effect: Choice[words.ProcedureEffect] | None = _optional()
 
 
 class Feedback(Arguments):
-    """Assess what one retrieval returned. stale retires a memory."""
+    """Assess a retrieval. stale needs a reason, and retires a memory or procedure."""
 
     retrieval_id: str
-    memory_feedback: Many[MemoryFeedback] | None = None
-    procedure_feedback: Many[ProcedureFeedback] | None = None
+    memory_feedback: Many[MemoryFeedback] | None = _optional()
+    procedure_feedback: Many[ProcedureFeedback] | None = _optional()
 
 
 class Verification(Arguments):
     status: Choice[words.VerificationStatus]
-    summary: str | None = None
+    summary: str | None = _optional()
 
 
 class Procedure(Arguments):
-    goal: str | None = None
+    goal: str | None = _optional()
     summary: str
-    context: str | None = None
-    steps: Many[str] | None = None
-    caveats: Many[str] | None = None
+    context: str | None = _optional()
+    steps: Many[str] | None = _optional()
+    caveats: Many[str] | None = _optional()
+    replaces: str | None = _optional()
 
 
 class Commit(Arguments):
-    """Close the session when the task ends, even if it failed. Add a procedure if the method
-    is worth repeating or avoiding."""
+    """End the task, even if it failed. A procedure is a method to repeat or avoid."""
 
-    final_goal: str | None = None
+    final_goal: str | None = _optional()
     outcome: Choice[words.Outcome]
     outcome_summary: str
-    verification: Verification | None = None
-    procedure: Procedure | None = None
-    session_id: str | None = None
+    verification: Verification | None = _optional()
+    procedure: Procedure | None = _optional()
+    session_id: str | None = _optional()
 
 
 class UpdateTask(Arguments):
-    """Update or assign a memory of type task."""
+    """Update a stored task."""
 
     memory_id: str
-    status: Choice[words.TaskStatus] | None = None
-    priority: int | None = Field(None, description="1-5, 5 highest")
-    assigned_to: str | None = None
-    done_when: str | None = None
+    status: Choice[words.TaskStatus] | None = _optional()
+    priority: int | None = _optional("1-5 (top)")
+    assigned_to: str | None = _optional()
+    done_when: str | None = _optional()
 
 
 class ReadDocument(Arguments):
-    """Read a vault document."""
+    """Read a standing document. soul is your persona."""
 
     documentType: Choice[words.DocumentName]
-    vaultId: str | None = None
+    vaultId: str | None = _optional()
 
 
 class UpdateDocument(Arguments):

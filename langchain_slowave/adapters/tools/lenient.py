@@ -57,7 +57,6 @@ _PAIRS_SCHEMA = {
         "type": "object",
         "properties": {"key": {"type": "string"}, "value": {"type": "string"}},
         "required": ["key", "value"],
-        "additionalProperties": False,
     },
 }
 
@@ -69,8 +68,15 @@ Pairs: TypeAlias = Annotated[
 ]
 
 
+def _trim(schema: dict[str, Any]) -> None:
+    """LangChain leaves the titles in a nested object, and closes it itself in strict mode."""
+    schema.pop("additionalProperties", None)
+    for one in (schema, *schema["properties"].values()):
+        one.pop("title", None)
+
+
 class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, json_schema_extra=_trim)
 
     @model_validator(mode="before")
     @classmethod

@@ -12,12 +12,16 @@ from pydantic import Field, ValidationError, create_model
 from ...core.errors import InvalidInputError, SlowaveError, UnavailableError
 from ...core.validation import describe_problems, is_blank
 from ..model_text import advice, schemas
+from ..replies import for_model
 from ..run import Run
 from .callers import Caller
 from .calls import Data
 from .lenient import Arguments
 
 _MOST_CHOICE_SCHEMAS = 256
+KNOWN_MID_TURN = ("session_id", "task_context", "memories")
+SELDOM_NEEDED: tuple[str, ...] = ("importance", "occurred_at", "types", "since", "until", "limit")
+SELDOM_NEEDED += ("priority", "assigned_to", "done_when")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class _SelfCheckingTool(StructuredTool):
             tool_input = {next(iter(self.args)): tool_input}
         sent = dict(tool_input)
         runtime = sent.pop("runtime", None)
-        return (), {"sent": sent, "runtime": runtime if isinstance(runtime, ToolRuntime) else None}
+        runtime = runtime if isinstance(runtime, ToolRuntime) else None
+        return (), {"sent": sent, "runtime": runtime, "is_for_model": tool_call_id is not None}
 
 
 def build_tool(
@@ -50,14 +55,15 @@ def build_tool(
     caller_for: Callable[[Run, object], Caller],
     *,
     picks_scope: bool = False,
-    is_lean: bool = False,
+    hidden: tuple[str, ...] = (),
 ) -> StructuredTool:
-    schema = _with_scope(spec) if picks_scope else _lean(spec) if is_lean else spec.arguments
+    schema = _with_scope(spec) if picks_scope else _lean(spec, hidden) if hidden else spec.arguments
 
     def call(
         sent: dict[str, Any],
         runtime: Annotated[ToolRuntime[Any, Any] | None, InjectedToolArg] = None,
-    ) -> Data:
+        is_for_model: bool = False,
+    ) -> tuple[Data | str, Data]:
         scope = None if is_blank(sent.get("scope")) else sent["scope"]
         try:
             # A scope that cannot be resolved is the application's mistake, so that one raises.
@@ -67,7 +73,8 @@ def build_tool(
         try:
             if picks_scope and spec.picked_scope == "required" and scope is None:
                 raise InvalidInputError(advice.SCOPE_NEEDED)
-            return {"ok": True, "data": spec.call(caller, _parse(spec, sent))}
+            reply = {"ok": True, "data": spec.call(caller, _parse(spec, sent))}
+            return for_model(reply) if is_for_model else reply, reply
         except SlowaveError as error:
             raise _failure(error) from error
 
@@ -76,6 +83,7 @@ def build_tool(
         description=" ".join(str(schema.__doc__ or spec.arguments.__doc__).split()),
         args_schema=schema,
         func=call,
+        response_format="content_and_artifact",
         handle_tool_error=lambda failure: failure.args[0],
     )
 
@@ -105,7 +113,7 @@ def _with_scope(spec: ToolSpec) -> type[Arguments]:
 
 
 @cache
-def _lean(spec: ToolSpec) -> type[Arguments]:
+def _lean(spec: ToolSpec, hidden: tuple[str, ...]) -> type[Arguments]:
     """For a turn that is under way, whose session the model need not be told about.
 
     Anthropic's strict mode allows 16 nullable parameters among all of an agent's tools. What is
@@ -114,7 +122,7 @@ def _lean(spec: ToolSpec) -> type[Arguments]:
     fields: dict[str, Any] = {
         name: (field.annotation, field)
         for name, field in spec.arguments.model_fields.items()
-        if name not in ("session_id", "task_context", "memories", "limit")
+        if name not in hidden
     }
     doc = spec.arguments.__doc__
     if spec.arguments is schemas.Remember:
