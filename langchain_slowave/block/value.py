@@ -55,11 +55,15 @@ class Valued(NamedTuple):
     value: float
     is_relevant: bool
     """Whether the request bears on it."""
-    is_standing: bool
-    """Whether it would be offered for any request."""
+    stands: float
+    """The chance that it is worth showing for any request."""
     terms: dict[str, Array]
     place: int
     """Its own, in each of `terms`, which sum to its value."""
+
+    @property
+    def is_standing(self) -> bool:
+        return self.stands >= LEAST_CHANCE
 
 
 def value_lines(ranking: Ranking, most: int) -> list[Valued]:
@@ -77,7 +81,7 @@ def _passages(ranking: Ranking) -> Iterator[Valued]:
         if isinstance(hit.entry, Memory):
             columns = {name: np.array([term]) for name, term in terms.items()}
             value = sum(terms.values())
-            yield Valued(hit.entry, hit.origin, hit.passage, value, True, False, columns, 0)
+            yield Valued(hit.entry, hit.origin, hit.passage, value, True, 0, columns, 0)
 
 
 def _statements(scope: Scored, ranking: Ranking, most: int) -> Iterator[Valued]:
@@ -114,14 +118,14 @@ def _statements(scope: Scored, ranking: Ranking, most: int) -> Iterator[Valued]:
     kept = kept[np.lexsort((-chosen[kept], -values[kept]))]
     is_outcome = table["kinds"][chosen[kept], Kind.OUTCOME] > 0
     kept = kept[~is_outcome | (is_outcome.cumsum() <= MOST_REPLIES)][:most]
-    stands = standing_chance(index, chosen[kept], query.now) >= LEAST_CHANCE
+    stands = standing_chance(index, chosen[kept], query.now)
     owners = index.rows["owner"][table["row"][chosen[kept]]]
     columns = (one.tolist() for one in (owners, values[kept], is_relevant[kept], stands, kept))
-    for part, owner, value, fits, is_standing, at in zip(
+    for part, owner, value, fits, standing, at in zip(
         index.placed(chosen[kept]), *columns, strict=True
     ):
         if isinstance(entry := index.entries[owner], Memory):
-            yield Valued(entry, scope.origin, part, value, fits, is_standing, terms, at)
+            yield Valued(entry, scope.origin, part, value, fits, standing, terms, at)
 
 
 _COPY_COLUMNS = "row", "copy_key"

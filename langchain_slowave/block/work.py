@@ -1,6 +1,7 @@
 """The lines that tell of earlier work. All that came from a tool or a model is quoted."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from ..core.records import Memory, Work
@@ -10,13 +11,16 @@ from .wording import CLOSING_TAG, HINT, OPENING_TAG
 
 _ASKED_CHARS, _ENDED_CHARS = 90, 80
 _MOST_FORMS = 4
-_PROSE = re.compile(r"(?m)^(?![#|`])[^\w\n]*(\S+(?: \S+){4}.*)")
-"""A line that is no heading, and long enough to say something."""
+_PROSE = re.compile(r"(?m)^(?![#|`])[^\w\n]*(?:\w+! )?(\S+(?: \S+){3}.*?(?:[.!](?= )|$))")
+"""The first sentence of a line that is no heading, and is long enough to say something."""
 
 
 def workaround_line(ones: Sequence[Workaround]) -> Parts:
     """They share their fix."""
-    fix, example, error = (_latest(ones[0], name) for name in ("fixes", "examples", "errors"))
+    fix, example = (_latest(ones[0], name) for name in ("fixes", "examples"))
+    counts = Counter(work.errors[at] for work, at in ones[0].shown_by)
+    work, at = max(reversed(ones[0].shown_by), key=lambda one: counts[one[0].errors[one[1]]])
+    error = _item(work, "errors", at)
     failed = joined(" or ", ([_latest(one, "failed")] for one in ones[:_MOST_FORMS]))
     as_in: Parts = [", as in ", example] if example.value != fix.value else []
     return ["use ", fix, *as_in, "; not ", *failed, ", which failed with ", error]

@@ -15,6 +15,7 @@ _UNSEEN_TASKS = 10
 _LEAST_RARE_WORDS, _LEAST_SHARE = 1.8, 0.5
 """A similar task shares about two rare words with the request, or half of a short one."""
 _MOST_TARGETS, _MOST_OF_ONE_TASK = 8, 4
+_LEAST_VOTE = 0.1
 
 
 class Similar(NamedTuple):
@@ -73,7 +74,7 @@ def telling_targets(tasks: Sequence[Similar], request: str) -> list[list[int]]:
     firsts = (short_name(target) for task in tasks for target in task.work.targets[:1])
     for name in dict.fromkeys([*firsts, *sorted(votes, key=lambda name: -votes[name])]):
         number, at = owners[name]
-        if sum(map(len, chosen)) < _MOST_TARGETS and len(chosen[number]) < _MOST_OF_ONE_TASK:
+        if votes[name] >= _LEAST_VOTE * max(votes.values()) * bool(chosen[number]) and sum(map(len, chosen)) < _MOST_TARGETS and len(chosen[number]) < _MOST_OF_ONE_TASK:
             chosen[number].append(at)
     return list(map(sorted, chosen))
 

@@ -63,7 +63,7 @@ def build_tool(
         sent: dict[str, Any],
         runtime: Annotated[ToolRuntime[Any, Any] | None, InjectedToolArg] = None,
         is_for_model: bool = False,
-    ) -> tuple[Data | str, Data]:
+    ) -> Data | str:
         scope = None if is_blank(sent.get("scope")) else sent["scope"]
         try:
             # A scope that cannot be resolved is the application's mistake, so that one raises.
@@ -74,7 +74,7 @@ def build_tool(
             if picks_scope and spec.picked_scope == "required" and scope is None:
                 raise InvalidInputError(advice.SCOPE_NEEDED)
             reply = {"ok": True, "data": spec.call(caller, _parse(spec, sent))}
-            return for_model(reply) if is_for_model else reply, reply
+            return for_model(reply) if is_for_model else reply
         except SlowaveError as error:
             raise _failure(error) from error
 
@@ -83,7 +83,6 @@ def build_tool(
         description=" ".join(str(schema.__doc__ or spec.arguments.__doc__).split()),
         args_schema=schema,
         func=call,
-        response_format="content_and_artifact",
         handle_tool_error=lambda failure: failure.args[0],
     )
 

@@ -10,11 +10,11 @@ from ...reading.tags import Tag
 from ..presenting import Held, offer_of, opening_offer
 from ..state.sections import RULES
 from .briefing import Briefer
+from .scraps import Scraps
 from .search import Search, held_in
 
 _SHORTEST_LINE = 30
 """In characters. It says how many statements could fit a block, and so how many are valued."""
-_BRIEF_CHARS, _SCRAP_CHARS = 300, 500
 _MOST_SESSIONS = 3
 _SESSION_REACH = 200
 """Bounds the look back for the sessions of a day that the request names."""
@@ -54,7 +54,7 @@ def line_offers(search: Search, briefer: Briefer, valued: Sequence[Valued]) -> I
     """Best first. They are made as the block takes them."""
     yield from _sessions(search, briefer)
     recalled = {hit.entry.id for hit in search.ranking.hits}
-    speaker, scrap_room = search.query.speaker, 0 if search.tasks[1:] else _SCRAP_CHARS
+    speaker, scraps = search.query.speaker, Scraps(len(search.tasks))
     for one in valued:
         is_due = one.is_relevant or one.entry.type != "task"
         if (
@@ -63,22 +63,10 @@ def line_offers(search: Search, briefer: Briefer, valued: Sequence[Valued]) -> I
             and (briefer.mode != "none" or one.entry.id in recalled)
         ):
             held = search.held(one.entry, one.origin)
-            if _is_scrap(held, one):
-                if scrap_room <= 0:
-                    continue
-                scrap_room -= one.part.span[1] - one.part.span[0]
-            if not held.is_withdrawn(one.part):
+            if not held.is_withdrawn(one.part) and scraps.admit(held, one):
                 is_askers = speaker is not None and speaker == one.entry.speaker
                 offer = offer_of(held, one.part, is_standing=one.is_standing)
                 yield offer._replace(is_relevant=one.is_relevant, is_askers=is_askers)
-
-
-def _is_scrap(held: Held, line: Valued) -> bool:
-    """Whether it is a piece of a long brief or report, for which its task's line stands."""
-    memory = held.memory
-    is_long = memory.type == "message" and len(memory.content) > _BRIEF_CHARS
-    is_fact = line.is_standing or line.part.tag == Tag.PRIVATE
-    return is_long and not is_fact and memory.session_id in held.state.experience.records
 
 
 def standing_offers(briefer: Briefer, room: int) -> Iterator[Offer]:
