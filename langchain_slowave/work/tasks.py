@@ -74,7 +74,8 @@ def telling_targets(tasks: Sequence[Similar], request: str) -> list[list[int]]:
     firsts = (short_name(target) for task in tasks for target in task.work.targets[:1])
     for name in dict.fromkeys([*firsts, *sorted(votes, key=lambda name: -votes[name])]):
         number, at = owners[name]
-        if votes[name] >= _LEAST_VOTE * max(votes.values()) * bool(chosen[number]) and sum(map(len, chosen)) < _MOST_TARGETS and len(chosen[number]) < _MOST_OF_ONE_TASK:
+        has_room = sum(map(len, chosen)) < _MOST_TARGETS and len(chosen[number]) < _MOST_OF_ONE_TASK
+        if has_room and (not chosen[number] or votes[name] >= _LEAST_VOTE * max(votes.values())):
             chosen[number].append(at)
     return list(map(sorted, chosen))
 

@@ -19,6 +19,7 @@ class Caller(ABC):
     """One tool call's view of the store."""
 
     picks_scope: bool
+    records_work = False
 
     def __init__(self, memory: Slowave, source: Source, run: Run, sent_scope: object) -> None:
         self.memory = memory

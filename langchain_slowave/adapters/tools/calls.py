@@ -12,6 +12,7 @@ from .. import conversation
 from ..model_text import advice, schemas
 from ..replies import activation_json, as_json
 from .callers import Caller
+from .history import steps_of
 
 Data = dict[str, Any]
 
@@ -130,6 +131,7 @@ def commit(caller: Caller, arguments: schemas.Commit) -> Data:
     if scopes is None or session_id is None:
         raise InvalidInputError(advice.SESSION_NEEDED)
     summary = arguments.given(without={"session_id"})
+    summary["steps"] = steps_of(caller.run, session_id) if caller.records_work else ()
     return as_json(
         caller.memory.commit(session_id, **summary, scope=scopes.own, source=caller.source)
     )

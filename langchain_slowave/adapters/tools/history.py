@@ -1,7 +1,7 @@
 """The sessions that a run already knows of, so that the model need not carry their ids."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +40,15 @@ def known_sessions(run: Run) -> Iterator[KnownSession]:
                     committed=session_id in committed or bool(data.get("committed")),
                     in_this_turn=place >= this_turn,
                 )
+
+
+def steps_of(run: Run, session_id: str) -> Sequence[BaseMessage]:
+    """What followed its `slowave_activate`. Beside a node or the middleware, theirs is the say."""
+    if all(turn.get("record", True) is True for turn in run.turns):
+        for place, message in enumerate(run.messages):
+            if _reply_of("slowave_activate", message).get("session_id") == session_id:
+                return run.messages[place:]
+    return ()
 
 
 def _reply_of(tool: str, message: BaseMessage | None) -> Mapping[str, Any]:

@@ -1,6 +1,7 @@
 """The toolkit: every tool, bound to one engine and one way of choosing the scope."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from langchain_core.tools import BaseTool, BaseToolkit
 
@@ -48,10 +49,13 @@ class SlowaveToolkit(BaseToolkit):
             for one person's own agent.
         shared_scopes: Scopes that are read and never written.
         agent: This agent's name, for task assignment and `recentAgents`.
+        record: Whether `slowave_commit` keeps a record of the task's other tool calls. As on the
+            middleware, `"messages"` keeps none.
     """
 
     _memory: Slowave
     _source: Source
+    _records_work: bool
     _binding: Binding | SharedScopes
 
     def __init__(
@@ -62,6 +66,7 @@ class SlowaveToolkit(BaseToolkit):
         model_picks_scope: bool = False,
         shared_scopes: Iterable[ScopeSpec] = (),
         agent: str | None = None,
+        record: bool | Literal["messages"] = True,
     ) -> None:
         if (scope is not None) == bool(model_picks_scope):
             raise InvalidInputError(
@@ -71,6 +76,7 @@ class SlowaveToolkit(BaseToolkit):
         super().__init__()
         self._memory = check_engine(memory)
         self._source = source_of("agent", agent)
+        self._records_work = record is True
         self._binding = (
             SharedScopes(shared_scopes) if scope is None else Binding(scope, shared_scopes)
         )
@@ -87,5 +93,9 @@ class SlowaveToolkit(BaseToolkit):
     def _caller_for(self, run: Run, sent_scope: object) -> Caller:
         memory, source, binding = self._memory, self._source, self._binding
         if isinstance(binding, SharedScopes):
-            return PickingCaller(memory, source, run, sent_scope, binding.fill(run))
-        return BoundCaller(memory, source, run, sent_scope, binding.resolve_mid_turn(run, memory))
+            caller: Caller = PickingCaller(memory, source, run, sent_scope, binding.fill(run))
+        else:
+            scopes = binding.resolve_mid_turn(run, memory)
+            caller = BoundCaller(memory, source, run, sent_scope, scopes)
+        caller.records_work = self._records_work
+        return caller
