@@ -62,8 +62,10 @@ def test_a_notebook_runs(path, tmp_path):
     assert any(cell.get("outputs") for cell in notebook.cells)
 
 
-def test_the_deep_agents_subagents_are_told_the_rule(capsys):
+def test_the_deep_agent_avoids_yesterdays_mistake_and_its_subagents_are_told_the_rule(capsys):
     runpy.run_path(str(ROOT / "examples" / "deep_coding_agent.py"), run_name="__main__")
     *sent, recorded = capsys.readouterr().out.split("--- ")[1:]
-    assert ["Never edit files under migrations/." in one for one in sent] == [0, 1, 1, 1]
-    assert "gift_note" not in recorded
+    assert ["Never edit files under migrations/." in one for one in sent] == [True] * 6
+    ran = [re.findall(r"^\$ (\S+)", one, re.M) for one in sent[::2]]
+    assert ran == [["./check", "./check-in-env"]] * 2 + [["./check-in-env"]]
+    assert "Review" not in recorded

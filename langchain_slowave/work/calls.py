@@ -67,6 +67,11 @@ class Call:
         return self._is_answered and not (self.failed or is_hidden)
 
     @cached_property
+    def is_change(self) -> bool:
+        """A call that sends a long text to its target is likely to change it."""
+        return any(isinstance(value, str) and "\n" in value for value in self.args.values())
+
+    @cached_property
     def values(self) -> dict[str, str]:
         """The short arguments, as text."""
         texts = {

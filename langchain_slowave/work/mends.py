@@ -11,6 +11,8 @@ _REACH = 8
 """How many calls after a failure its fix may come."""
 _COMMON_LETTERS = 4
 _ABSENT = re.compile(r"(?i)no such|not exist|not found|can't open")
+_VERDICT = re.compile(r"(?i)assert|expected|\d+ (?:\w+ )?fail|failures=")
+"""The command ran, and found fault with the work."""
 
 
 class Mend(NamedTuple):
@@ -35,7 +37,9 @@ def mend_of(calls: Sequence[Call], at: int) -> Mend | None:
             is_tried = any(one.forms[0] == failure.forms[0] for one in calls[place + 1 :])
             known = (one.forms[0] for one in calls[:at] if one.worked)
             is_usual = not {call.forms[0], failure.forms[0]}.isdisjoint(known)
-            found += [mend] * (mend.is_sure or not (is_tried or is_usual))
+            changed = {t for one in calls[at:] if one.is_change for t in one.targets}
+            is_work = not changed.isdisjoint(failure.targets)
+            found += [mend] * (mend.is_sure or not (is_tried or is_usual or is_work))
     best = max(found, key=lambda mend: mend.is_sure, default=None)
     # If the same form came to work, then it was the work that changed.
     later = (call.forms for call in calls[at:] if call.worked)
@@ -77,7 +81,7 @@ def _other_command(failure: Call, call: Call) -> Mend | None:
     if is_akin or set() < _names(new) - _names(old) <= told:
         return mend
     is_missing = _ABSENT.search(failure.error) and _names(old) & told
-    is_swap = failure.words[1:] == call.words[1:] != []
+    is_swap = failure.words[1:] == call.words[1:] != [] and not _VERDICT.search(failure.error)
     return mend._replace(is_sure=False) if is_swap or (is_shared and is_missing) else None
 
 

@@ -12,7 +12,6 @@ from .tasks import short_name
 _MOST_TARGETS, _MOST_FORMS, _MOST_FAILURES, _LAST_STEPS = 10, 16, 5, 3
 _CHARS = 100
 _FOR_A_CHANGE = 3
-"""A call that sends a long text to its target is likely to change it, and counts for more."""
 _FOR_A_NEW_ONE = 0.25
 """What is written before it is ever read is mostly scratch work."""
 
@@ -47,11 +46,10 @@ def _step(call: Call) -> str:
 def _targets(calls: Sequence[Call], reply: str) -> tuple[str, ...]:
     counts, paths, made = defaultdict[str, float](float), dict[str, str](), set[str]()
     for call in calls:
-        is_change = any(isinstance(value, str) and "\n" in value for value in call.args.values())
         for target in dict.fromkeys(call.targets):
             name = short_name(target)
-            made |= {name} if is_change and name not in counts else set()
-            counts[name] += (_FOR_A_CHANGE if is_change else 1) * (not call.failed)
+            made |= {name} if call.is_change and name not in counts else set()
+            counts[name] += (_FOR_A_CHANGE if call.is_change else 1) * (not call.failed)
             paths[name] = min(paths.get(name, target), target, key=len).removeprefix("./")
     for name in counts:
         counts[name] *= 1 + 2 * (name in reply) + ("/" in name)
