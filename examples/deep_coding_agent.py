@@ -39,7 +39,9 @@ class StandIn(BaseChatModel):
     Then it has a subagent review the change.
     """
 
-    _llm_type = "stand-in"
+    @property
+    def _llm_type(self):
+        return "stand-in"
 
     def bind_tools(self, tools, **options):
         return self

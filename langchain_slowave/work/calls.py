@@ -55,7 +55,7 @@ class Call:
         lines = _EXIT_CODE.sub("", self._refusal or self._output).splitlines()
         lines = [line for line in lines if any(map(str.isalpha, line))]
         complaints = list(filter(_COMPLAINT.search, reversed(lines)))
-        own = (line for line in complaints if self.words and f"{self.words[0]}: " in line)
+        own = (line for line in complaints if self.words and f"{self.words[0]}:" in line)
         telling = next(own, None) or next(iter(complaints), None)
         line = telling or " ".join(lines[-1:] if self.words else lines[:3])
         return opening_of(" ".join(mask_secrets(line).split()).strip("= "), _ERROR_CHARS)

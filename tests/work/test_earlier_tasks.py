@@ -172,7 +172,7 @@ STEPS = st.sampled_from([REFUSED, MENDED]) | st.tuples(
 @given(steps=st.lists(STEPS, max_size=8))
 def test_any_calls_leave_a_small_record_with_no_secret(embedded, steps):
     replay(embedded, "Send the report.", *steps)
-    records = [line for line in embedded.export(scope=SCOPE) if '"worked"' in line]
+    records = [line for line in embedded.export(scope=SCOPE) if "Tool calls: " in line]
     assert records or not steps
     assert all(len(line) < 5000 and "Zq7xW2" not in line and json.loads(line) for line in records)
     assert block_for(embedded, "Send the report.").count("</recalled_memory>") <= 1
