@@ -11,7 +11,7 @@ from typing import Any
 from ..text.secrets import mask_json, mask_secrets
 from ..text.shortening import opening_of
 
-_END_CHARS = 1500
+_END_CHARS, _END_LINES = 1500, 20
 """Only the two ends of an output, and the start of an argument, are ever read."""
 _MOST_VALUE_CHARS, _MOST_COMMAND_CHARS, _ERROR_CHARS = 120, 400, 100
 
@@ -21,7 +21,7 @@ _EXIT_CODE = re.compile(
 )
 _REFUSAL = re.compile(r"(?i)\W*(?:\d{3} )?(?:\w*(?:error|exception)|failed|invalid|traceback)\b")
 _COMPLAINT = re.compile(
-    r"(?i)\w*(?:error|exception)\w*:|\bfatal:|not found|no such|no module|denied|unrecognized"
+    r"(?i)(?:error|exception)\w*:|\bfatal:|not found|no such|no module|denied|unrecognized"
 )
 _OUR_TOOLS = re.compile(r"slowave_|session_start$|read_document$")
 _COMMAND_NAME = re.compile(r"(?i)command|cmd")
@@ -52,8 +52,9 @@ class Call:
     @cached_property
     def error(self) -> str:
         """The line of the output that says most about a failure."""
-        lines = _EXIT_CODE.sub("", self._refusal or self._output).splitlines()
-        lines = [line for line in lines if any(map(str.isalpha, line))]
+        lines = (self._refusal or self._output).splitlines()
+        lines = lines[:_END_LINES] + lines[_END_LINES:][-_END_LINES:]
+        lines = [one for one in lines if any(map(str.isalpha, one)) and not _EXIT_CODE.match(one)]
         complaints = list(filter(_COMPLAINT.search, reversed(lines)))
         own = (line for line in complaints if self.words and f"{self.words[0]}:" in line)
         telling = next(own, None) or next(iter(complaints), None)

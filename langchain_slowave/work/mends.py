@@ -11,6 +11,7 @@ _REACH = 8
 """How many calls after a failure its fix may come."""
 _COMMON_LETTERS = 4
 _ABSENT = re.compile(r"(?i)no such|not exist|not found|can't open")
+_NAME, _EXTENSION = re.compile(r"\w{3,}"), re.compile(r"(?m)\.\w{1,3}$")
 _VERDICT = re.compile(r"(?i)assert|expected|\d+ (?:\w+ )?fail|failures=")
 """The command ran, and found fault with the work."""
 
@@ -116,7 +117,7 @@ def _without_last_options(words: list[str]) -> list[str]:
 def _names(words: Sequence[str], *, whole: bool = False) -> set[str]:
     """The names in them, of a path only the last. A file may also be named as a module."""
     lasts = (w if whole else w.partition("::")[0].rstrip("/").rpartition("/")[2] for w in words)
-    return {n for last in lasts for n in re.findall(r"\w{3,}", re.sub(r"\.\w{1,3}$", "", last))}
+    return set(_NAME.findall(_EXTENSION.sub("", "\n".join(lasts))))
 
 
 def _are_akin(old: Sequence[str], new: Sequence[str]) -> bool:
