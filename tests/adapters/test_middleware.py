@@ -55,11 +55,11 @@ def alone(memory, model, run=None, **options):
     return create_agent(model, middleware=[middleware], **run or {})
 
 
-def test_it_adds_remember_recall_and_forget_unless_others_are_named(embedded):
+def test_it_adds_four_tools_unless_others_are_named(embedded):
     def names(**options):
         return [tool.name for tool in SlowaveMiddleware(embedded, scope=SCOPE, **options).tools]
 
-    assert names() == ["slowave_remember", "slowave_recall", "slowave_forget"]
+    assert names() == [f"slowave_{one}" for one in ("remember", "recall", "forget", "update_task")]
     assert names(tools=["session_start"]) == ["session_start"]
     assert names(tools=[]) == []
 
@@ -116,8 +116,9 @@ def test_the_model_is_told_of_the_memory_tools_that_it_has_and_no_others(embedde
         alone(embedded, model, **options).invoke(says("Hello."))
         return "".join(message.text for message in model.prompts[0] if message.type == "system")
 
-    assert all(word in system() for word in ("constraint", "replaces", "slowave_forget"))
-    assert "slowave_forget" not in system(tools=["slowave_remember"]) != ""
+    told = system() + str([one.args for one in SlowaveMiddleware(embedded, scope=SCOPE).tools])
+    assert all(word in told for word in ("slowave_remember", "always apply", "this corrects"))
+    assert "slowave_remember" not in system(tools=["slowave_forget"]) != ""
     assert system(tools=[]) == ""
 
 

@@ -59,6 +59,14 @@ def test_a_similar_task_is_one_line_in_place_of_its_scraps(embedded):
     assert "round" not in unrelated
 
 
+def test_a_question_still_gets_its_answer_from_a_long_reply_after_tool_calls(embedded):
+    for town, code in (("Porto", "QX41"), ("Graz", "LM77")):
+        reply = f"I booked the hotel in {town}. The confirmation code is {code}. "
+        step = ("book_hotel", {"town": town}, "ok")
+        replay(embedded, f"Book a hotel in {town}.", step, reply=reply + "Enjoy the stay. " * 20)
+    assert "QX41" in block_for(embedded, "What confirmation code did you give for the Porto hotel?")
+
+
 def looping_graph(memory, model):
     graph = StateGraph(SlowaveState)
     graph.add_sequence(

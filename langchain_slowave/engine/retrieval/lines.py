@@ -54,7 +54,7 @@ def line_offers(search: Search, briefer: Briefer, valued: Sequence[Valued]) -> I
     """Best first. They are made as the block takes them."""
     yield from _sessions(search, briefer)
     recalled = {hit.entry.id for hit in search.ranking.hits}
-    speaker, scraps = search.query.speaker, Scraps(len(search.tasks))
+    speaker, scraps = search.query.speaker, Scraps(search)
     for one in valued:
         is_due = one.is_relevant or one.entry.type != "task"
         if (
