@@ -65,7 +65,11 @@ def _search(origin: int, index: ScopeIndex, query: Query, scored: Scored | None)
     if is_asked and not scores.any():  # "What did you say?" means the latest reply.
         scores = 1.0 * (owners == owners[is_open].max(initial=-1))
 
-    scores *= is_open & rows["has_words"] & (scores >= query.weights.reply_bar * (_ASKED if is_asked else 1))
+    scores *= (
+        is_open
+        & rows["has_words"]
+        & (scores >= query.weights.reply_bar * (_ASKED if is_asked else 1))
+    )
     if not is_asked and scores.any():
         stands_out = held > _held_by_user(index, cue.keys, shares)
         scores *= np.where(rows["is_reply"], query.weights.replies * stands_out, 1)

@@ -45,7 +45,7 @@ _SUBSTANCE, _FULL_CHARS = 0.1, 150
 """A fragment seldom helps, and a sentence past this length says no more for being longer."""
 _SEEDS = 12
 """Only the best statements bring a later one along, as each is compared with the whole scope."""
-_WORDS = 1.0
+_WORDS, GW, GL, FS, BOOST, OFF = 1.0, 2, 1, 1, 0, 0
 
 
 class Valued(NamedTuple):
@@ -135,7 +135,7 @@ def _closeness(index: ScopeIndex, query: Query) -> Array:
     """For every statement, how much nearer than most it is to the request and what that needs."""
     closeness = _nearness(index.statements, query.gist(), query.weights.need)
     if len(index.gists) and (gist := query.foreign_gist()):
-        closeness[index.gists["statement"]] = _nearness(index.gists, gist, query.weights.need)
+        closeness[index.gists["statement"]] = FS * _nearness(index.gists, gist, query.weights.need)
     return closeness
 
 
@@ -184,14 +184,14 @@ def _terms(
         "date": weights.date * date_match(index, rows, fitted),
         "links": _LINKS * linked[rows] ** 2,
     }
-    match = np.add.reduce(list(terms.values()))
+    match = terms["meaning"] + terms["date"] + GW * terms["words"] + GL * terms["links"]
     bars = np.array(
         [weights.private_bar, weights.passing_bar, weights.aside_bar, weights.outcome_bar]
     )
     counts = np.clip(match[:, None] / np.maximum(2 * bars, 1e-9), 0, 1)
     asked = table["kinds"][chosen, Kind.PRIVATE :] * counts
     stands = standing_chance(index, chosen, query.now)
-    chance = np.minimum(asked.sum(axis=1) + stands, 1)
+    chance = np.minimum(asked.sum(axis=1) + stands * (1 + BOOST * np.clip(match + OFF, 0, 1)), 1)
     lasts = np.minimum((stands + asked[:, 0]) / np.maximum(chance, 1e-9), 1)
 
     days_to_go = table["first_day"][chosen] - query.now.toordinal()
