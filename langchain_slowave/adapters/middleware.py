@@ -25,6 +25,7 @@ from .binding import Binding, ScopeSpec, check_engine
 from .channel import TurnChannel
 from .graph_internals import on_failure
 from .model_text.guidance import guidance
+from .outage import is_without_memory
 from .replies import source_of
 from .run import MEMORY_KEY, OTHER_TURNS_KEY, Run, is_open, read_field
 from .sending import is_under_way, placement_for, with_blocks, without_blocks
@@ -107,7 +108,7 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
         scope = self._binding.resolve(run).own
         ids = conversation.request_ids(run.messages, run.memory, scope)
         memory: dict[str, Any] = {"scope": scope, "message_ids": ids}
-        memory["continuity_id"] = run.continuity_id(scope)
+        memory |= {"continuity_id": run.continuity_id(scope), "missed": run.missed(scope)}
         memory |= {"follows": run.follows(scope), "record": turns.record_for(self._options, run)}
         if state.get("slowave_begun"):
             return {OTHER_TURNS_KEY: {self._name: memory}}
@@ -160,7 +161,8 @@ class SlowaveMiddleware(AgentMiddleware[_State, Any, Any]):
 
     def _end(self, run: Run, *, has_failed: bool = False) -> dict[str, Any] | None:
         state, outcome = run.state, None if has_failed else self._outcome
-        if not (is_open(run.memory) and self._binding.owns_turn(run, self._memory)):
+        is_due = is_open(run.memory) or is_without_memory(run.memory)
+        if not (is_due and self._binding.owns_turn(run, self._memory)):
             return None
         heard = [HumanMessage(**fields) for fields in state.get("slowave_heard", ())]
         reply = conversation.final_reply(run.messages)

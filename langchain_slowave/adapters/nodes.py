@@ -13,6 +13,7 @@ from . import turns
 from .binding import Binding, ScopeSpec, check_engine
 from .conversation import final_reply, steps, user_messages
 from .graph_internals import on_failure
+from .outage import is_without_memory
 from .run import MEMORY_KEY, Run, is_open
 from .sending import is_under_way
 from .state import NODES_ENGINES, check_memory_is_visible, read_memory_channel
@@ -106,7 +107,7 @@ class SlowaveCommitNode(Runnable[Any, dict[str, Any]]):
         return self.end(run)
 
     def end(self, run: Run, *, has_failed: bool = False) -> dict[str, Any]:
-        if run.key != self._key or not is_open(run.memory):
+        if run.key != self._key or not (is_open(run.memory) or is_without_memory(run.memory)):
             return {}
         if self._binding and not self._binding.owns_turn(run, self._memory):
             return {}

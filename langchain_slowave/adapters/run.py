@@ -120,6 +120,10 @@ class Run:
         earlier = self.memory.get("session_id") or self.memory.get("follows")
         return earlier if isinstance(earlier, str) and self.memory.get("scope") == scope else None
 
+    def missed(self, scope: str) -> list[dict[str, Any]]:
+        """The messages of earlier turns in this scope that an outage kept from being recorded."""
+        return self.memory.get("missed", []) if self.memory.get("scope") == scope else []
+
     @property
     def is_from_checkpoint(self) -> bool:
         """Whether the caller chose the checkpoint that the run began from."""

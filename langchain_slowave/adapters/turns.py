@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import tzinfo
 from typing import Annotated, Any, Literal, Unpack
 
@@ -33,6 +33,7 @@ from .binding import Scopes
 from .channel import OwnTurn
 from .conversation import Messages
 from .graph_internals import keep_out_of_cache, other_branches
+from .outage import AWAY_BLOCK, OnUnavailable, excuse, is_without_memory, record_missed, with_missed
 from .replies import activation_json, as_json, source_of
 from .run import Run, read_field
 from .speakers import as_users_words, find_relayed
@@ -40,7 +41,6 @@ from .tracing import retriever_run
 
 logger = logging.getLogger(__name__)
 
-OnUnavailable = Literal["raise", "continue"]
 Recorded = bool | Literal["user", "messages"]
 OutcomeOf = Callable[[Any], Outcome | None]
 
@@ -107,6 +107,7 @@ def begin_turn(
     task = conversation.bounded(_task_text(options.get("task"), run), MAX_TEXT_CHARS)
     seen = as_users_words(_as_seen(run.messages, sent, ids), relayed)
     try:
+        record_missed(memory, run, scopes.own, options.get("agent"))
         with retriever_run(run, task or "") as show:
             began = time.perf_counter()
             turn = _recall(memory, task, options, run, scopes, tools, seen, bool(relayed))
@@ -125,8 +126,11 @@ def begin_turn(
             1000 * (time.perf_counter() - began),
         )
     except UnavailableError as error:
-        warning = _excuse(error, options["on_unavailable"])
-        recalled = _nothing_recalled(run, scopes.own) | {"warnings": [warning]}
+        recalled = _nothing_recalled(run, scopes.own) | {
+            "warnings": [excuse(error, options["on_unavailable"])],
+            "prompt": AWAY_BLOCK,
+            "missed": run.missed(scopes.own),
+        }
     return OwnTurn(
         recalled
         | {
@@ -158,12 +162,15 @@ def end_turn(
     if has_failed and turn.get("record", True) is not True:
         return turn
     sending.close(turn)
+    messages = _to_record(run, exchange)
+    if is_without_memory(turn):
+        return OwnTurn(with_missed(turn, messages), committed=True)
     try:
         # The engine refuses a session that was not issued for this scope.
         memory.end_turn(
             turn["session_id"],
             scope=turn["scope"],
-            messages=_to_record(run, exchange),
+            messages=messages,
             history=run.messages if turn.get("record", True) else (),
             thread_id=run.thread_id,
             outcome=(outcome and outcome(run.state)) or "unknown",
@@ -172,8 +179,8 @@ def end_turn(
             is_unfinished=has_failed and not has_reply,
         )
     except UnavailableError as error:
-        warning = _excuse(error, turn.get("on_unavailable", "raise"))
-        turn["warnings"] = [*turn.get("warnings", ()), warning]
+        warning = excuse(error, turn.get("on_unavailable", "raise"))
+        turn = with_missed(turn, messages) | {"warnings": [*turn.get("warnings", ()), warning]}
     return OwnTurn(turn, committed=True)
 
 
@@ -306,10 +313,3 @@ def _nothing_recalled(run: Run, scope: str) -> dict[str, Any]:
         "briefing": {},
         "prompt": "",
     }
-
-
-def _excuse(error: UnavailableError, on_unavailable: OnUnavailable) -> Mapping[str, str]:
-    if on_unavailable != "continue":
-        raise error
-    logger.warning("Going on without memory: %s", error)
-    return {"code": error.code, "message": str(error)}

@@ -91,7 +91,12 @@ def _on_calendar(match: re.Match[str], today: date) -> Period | None:
     if not year and step == -1 and period.last >= today.toordinal():
         return _months(start.year - 1, month, length)
     is_long_past = today.toordinal() - period.last > english.UNIT_DAYS["year"] / 2
-    if day and not year and is_long_past and not english.PAST_TENSE.match(match.string, 0, match.end()):
+    if (
+        day
+        and not year
+        and is_long_past
+        and not english.PAST_TENSE.match(match.string, 0, match.end())
+    ):
         period = Period(ahead := start.replace(year=start.year + 1).toordinal(), ahead)
     return period._replace(yearly=not year and step is None)
 

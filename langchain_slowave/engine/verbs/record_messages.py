@@ -23,8 +23,9 @@ def record_messages(
     thread_id: ThreadId,
     occurred_at: Any,
     source: Source | None,
+    split_long: bool = False,
 ) -> list[Remembered]:
-    utterances = read_messages(messages, thread_id, split_long=False)
+    utterances = read_messages(messages, thread_id, split_long=split_long)
     is_list = isinstance(occurred_at, list | tuple)
     given = occurred_at if is_list else [_checked_time(occurred_at=occurred_at)] * len(messages)
     if len(given) != len(messages):
