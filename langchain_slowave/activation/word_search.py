@@ -28,6 +28,7 @@ _ASKED = 0.15
 """The share of the bar that is left where the cue asks for a reply."""
 _LEAST_RARE_WORDS = 2
 """A cue with less in it than this is held whole by too many passages to count in full."""
+LEND, UNHELD = 1.5, 0
 MOST_REPLIES = 5
 """They leave a block some room for the user's own words."""
 
@@ -54,14 +55,14 @@ def _search(origin: int, index: ScopeIndex, query: Query, scored: Scored | None)
     found = words.holders.find(cue.keys)
     shares = cue.emphasis * rarity(np.maximum(found.counts, 1), len(rows) + 2)
     # A request for a reply is mostly words about asking, which no reply holds.
-    shares *= found.counts > 0 if is_asked else 1
+    shares *= np.where(found.counts > 0, 1, UNHELD) if is_asked else 1
     shares /= max(shares.sum(), 1e-9 if is_asked else _LEAST_RARE_WORDS)
     places, holders = found.pairs(np.arange(len(shares)))
     held = np.bincount(holders, shares[places], len(rows))
     _, firsts = np.unique(owners[holders] << 32 | places, return_index=True)
     around = np.bincount(owners[holders[firsts]], shares[places[firsts]], len(words.entries))
-    around = around + _requests_match(index, scored)
     scores = held + _AROUND * around[owners]
+    scores += (LEND if is_asked else _AROUND) * _requests_match(index, scored)[owners]
     if is_asked and not scores.any():  # "What did you say?" means the latest reply.
         scores = 1.0 * (owners == owners[is_open].max(initial=-1))
 

@@ -50,7 +50,7 @@ class Weights:
     """For each step of importance above or below 3."""
     replies: float = 0.5
     """What the assistant's words count for, unless the cue asks about them."""
-    need: float = 0.8
+    need: float = 1.1
     """In the block, what a statement gains by being what such a request tends to need."""
 
     used: float = 0.15
@@ -65,11 +65,11 @@ class Weights:
     cutoff: float = 0.25
     """Memories that score under this share of the best one are left out."""
 
-    private_bar: float = 0.3
+    private_bar: float = 0.32
     """The match that a private statement needs in order to be in the block."""
-    passing_bar: float = 0.4
+    passing_bar: float = 0.5
     """The same for a passing state that has lapsed."""
-    aside_bar: float = 0.6
+    aside_bar: float = 0.8
     """The same for an order for one task, and for someone else's words."""
     outcome_bar: float = 0.15
     """The same for what came of something."""

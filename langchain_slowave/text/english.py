@@ -141,5 +141,6 @@ DATE = re.compile(
     rf"(?P<span>{_UNIT})s?\b(?: (?P<ago>ago|back)\b|(?(ahead)| from now))"
     rf"|(?<!every )(?<!each )(?:(?P<toward>for|until|till|by|to) |(?P<since>since) )?"
     rf"(?P<weekday>{'|'.join(WEEKDAYS)})\b(?!,? (?:the )?\d\d?(?:st|nd|rd|th| (?:{_MONTH})))"
+    r"(?! (?:morning|lunchtime|afternoon|evening|night)s)"
     r")"
 )
