@@ -28,7 +28,7 @@ _ASKED = 0.15
 """The share of the bar that is left where the cue asks for a reply."""
 _LEAST_RARE_WORDS = 2
 """A cue with less in it than this is held whole by too many passages to count in full."""
-LEND, UNHELD = 1.5, 0
+LEND, UNHELD = .8, 0
 MOST_REPLIES = 5
 """They leave a block some room for the user's own words."""
 

@@ -45,7 +45,8 @@ _SUBSTANCE, _FULL_CHARS = 0.05, 150
 """A fragment seldom helps, and a sentence past this length says no more for being longer."""
 _SEEDS = 12
 """Only the best statements bring a later one along, as each is compared with the whole scope."""
-_WORDS, GW, GL, FS, BOOST, OFF = 1.0, 1, 1, 1.2, 2, 0
+_WORDS, GW, GL, FS, BOOST, OFF = 1.0, 1, 1, 1.2, 2, .25
+RAMP=1
 
 
 class Valued(NamedTuple):
@@ -188,10 +189,10 @@ def _terms(
     bars = np.array(
         [weights.private_bar, weights.passing_bar, weights.aside_bar, weights.outcome_bar]
     )
-    counts = np.clip(match[:, None] / np.maximum(2 * bars, 1e-9), 0, 1)
+    counts = np.clip(0.5 + RAMP * (match[:, None] - bars) / np.maximum(bars, 1e-9), 0, 1)
     asked = table["kinds"][chosen, Kind.PRIVATE :] * counts
     stands = standing_chance(index, chosen, query.now)
-    chance = np.minimum(asked.sum(axis=1) + stands * (1 + BOOST * np.clip(match + OFF, 0, 1)), 1)
+    chance = np.minimum(asked.sum(axis=1) + stands * (1 + BOOST * np.clip(match, 0, 1) * (table["kinds"][chosen, Kind.PRIVATE] < OFF)), 1)
     lasts = np.minimum((stands + asked[:, 0]) / np.maximum(chance, 1e-9), 1)
 
     days_to_go = table["first_day"][chosen] - query.now.toordinal()

@@ -108,7 +108,12 @@ def _parts(text: str, span: Span, outputs: Array, starts: Array, possible: slice
         is_harmless = all(tags[_MISLEADS].sum() < 0.5 for tags in read.values())
         if span[1] - span[0] <= _ONE_BREATH_CHARS and is_harmless and _fate(lasting) == 0:
             return [Tagged(*span, lasting, bool(outputs[:, IS_FOREIGN].sum() > 0))]
-        runs = groupby(pieces, lambda piece: _fate(read[piece]))
+        # What is said around a private matter, in one breath, may give it away too.
+        fates = {piece: _fate(tags) for piece, tags in read.items()}
+        if set(fates.values()) == {1, 2}:
+            private = max(read.values(), key=lambda tags: tags[Tag.PRIVATE])
+            return [Tagged(*span, private, bool(outputs[:, IS_FOREIGN].sum() > 0))]
+        runs = groupby(pieces, fates.get)
         pieces = [(run[0][0], run[-1][1]) for run in (list(run) for _, run in runs)]
     bounds = [span[0], *(int(starts[first]) for first, _ in pieces[1:]), span[1]]
     return [
