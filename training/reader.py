@@ -31,7 +31,7 @@ HELD_OUT = 800
 """These messages say how sure the reader may be."""
 KEPT = 0.85
 """Drawn a little back towards its base, the reader does better on people unlike the examples."""
-LEANING = 2.0
+LEANING = {"english": 2.0, "multilingual": 1.0}
 """On the odds that a sentence lasts: a lost fact costs more than a needless line."""
 BATCH_TOKENS, MOST_TOKENS, SMOOTHING = 640, 256, 0.03
 
@@ -82,7 +82,7 @@ def fit_reader(base: Base, weights: BaseWeights, tokenizer: Tokenizer) -> dict[s
             total += loss.item()
         print(f"{base.name}, epoch {number}: loss {total / len(batches):.3f}", flush=True)
     _calibrate(network.eval(), list(_batches(base, held_out, tokenizer, chance)))
-    network.head.bias.data[LASTS] += np.log(LEANING)
+    network.head.bias.data[LASTS] += np.log(LEANING[base.name])
     for name, adapter in network.adapters.items():
         adapter.data *= KEPT if name.endswith("b") else 1
     fitted = {name.replace("_", "."): value for name, value in network.adapters.items()}

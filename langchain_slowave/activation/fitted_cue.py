@@ -11,7 +11,7 @@ from ..index.tables import Lookup
 from ..text.dates import Period
 from .query import Query
 
-_MOST_WORDS = 24
+MOST_WORDS = 24
 """Each is compared with every word of every candidate."""
 PRIOR_ROWS = 20
 """A scope's mean vector says little until the scope is about this large."""
@@ -56,7 +56,7 @@ def fit_cue(indexes: Sequence[ScopeIndex], query: Query) -> FittedCue:
     shares = cue.emphasis * rarity(np.maximum(counts, 1), rows + 2)
     held = counts > 0
     # A long cue has words that are neither in the scope nor encoded. Nothing could match them.
-    places = largest(shares * (1 + held) * (held | cue.signs.any(axis=1)), _MOST_WORDS)
+    places = largest(shares * (1 + held) * (held | cue.signs.any(axis=1)), MOST_WORDS)
     shares = shares[places].astype(np.float32)
 
     statements = sum(len(index.statements) for index in indexes)

@@ -30,23 +30,23 @@ from ..index.placed import Placed
 from ..index.scope_index import ScopeIndex
 from ..index.tables import Table
 from ..reading.tags import Tag
-from ..reading.traces import ANSWERS
+from ..reading.traces import ANSWERS, ASKS
 from .standing import LEAST_CHANCE, RECENT_DAYS, standing_chance
 
-_STANDING, _ASKED = 0.5, 0.2
+_STANDING, _ASKED = 0.6, 0.3
 """What a line is worth with no match: one that stands, and one that had to be asked for."""
-_LINKS = 0.15
-"""For its passage's score in the working set, which holds what links brought it."""
+_LINKS, _LEAST_LINKED = 0.9, 0.15
+"""Its passage's score in the working set multiplies its meaning, or at least this much."""
+_BENEFIT_OF_DOUBT, _MAY_BE_PRIVATE = 2, 0.25
+"""A match makes it likelier that a doubtful statement lasts, unless it may be private."""
 _CHANGE = 0.08
 """News of a change keeps an outdated statement from standing alone, so it is worth more."""
 _USUAL = 1.5
 """What is like most of the scope is near to every request, and tells least."""
-_SUBSTANCE, _FULL_CHARS = 0.05, 150
+_SUBSTANCE, _FULL_CHARS = 0.07, 150
 """A fragment seldom helps, and a sentence past this length says no more for being longer."""
 _SEEDS = 12
 """Only the best statements bring a later one along, as each is compared with the whole scope."""
-_WORDS, GW, GL, FS, BOOST, OFF = 1.0, 1, 1, 1.2, 2, .25
-RAMP=1
 
 
 class Valued(NamedTuple):
@@ -136,7 +136,7 @@ def _closeness(index: ScopeIndex, query: Query) -> Array:
     """For every statement, how much nearer than most it is to the request and what that needs."""
     closeness = _nearness(index.statements, query.gist(), query.weights.need)
     if len(index.gists) and (gist := query.foreign_gist()):
-        closeness[index.gists["statement"]] = FS * _nearness(index.gists, gist, query.weights.need)
+        closeness[index.gists["statement"]] = _nearness(index.gists, gist, query.weights.need)
     return closeness
 
 
@@ -181,18 +181,19 @@ def _terms(
     closest, _ = match_words(index, table, chosen, fitted)
     terms = {
         "meaning": closeness[chosen],
-        "words": _WORDS * weighted(np.maximum(closest, 0) ** 2, fitted.shares),
+        "words": weighted(np.maximum(closest, 0) ** 2, fitted.shares),
         "date": weights.date * date_match(index, rows, fitted),
-        "links": _LINKS * linked[rows] ** 2,
+        "links": _LINKS * linked[rows] * np.maximum(closeness[chosen], _LEAST_LINKED),
     }
-    match = terms["meaning"] + terms["date"] + GW * terms["words"] + GL * terms["links"]
-    bars = np.array(
-        [weights.private_bar, weights.passing_bar, weights.aside_bar, weights.outcome_bar]
-    )
-    counts = np.clip(0.5 + RAMP * (match[:, None] - bars) / np.maximum(bars, 1e-9), 0, 1)
-    asked = table["kinds"][chosen, Kind.PRIVATE :] * counts
+    match, kinds = np.add.reduce(list(terms.values())), table["kinds"][chosen]
+    bars = [weights.private_bar, weights.passing_bar, weights.aside_bar, weights.outcome_bar]
+    counts = match[:, None] / np.maximum(np.multiply(2, bars), 1e-9)
+    # An old question cannot be taken for an order, so it needs half the match.
+    counts[table["flags"][chosen] & ASKS > 0, Kind.ASIDE - Kind.PRIVATE] *= 2
+    asked = kinds[:, Kind.PRIVATE :] * np.where(bars, counts.clip(0, 1), 1)
     stands = standing_chance(index, chosen, query.now)
-    chance = np.minimum(asked.sum(axis=1) + stands * (1 + BOOST * np.clip(match, 0, 1) * (table["kinds"][chosen, Kind.PRIVATE] < OFF)), 1)
+    benefit = _BENEFIT_OF_DOUBT * match.clip(0, 1) * (kinds[:, Kind.PRIVATE] < _MAY_BE_PRIVATE)
+    chance = np.minimum(asked.sum(axis=1) + stands * (1 + benefit), 1)
     lasts = np.minimum((stands + asked[:, 0]) / np.maximum(chance, 1e-9), 1)
 
     days_to_go = table["first_day"][chosen] - query.now.toordinal()

@@ -34,6 +34,8 @@ _UNRELATED = (
     "Whisk the eggs before adding flour.",
 )
 _USUAL_CHANCE_COSINE = 0.05
+_MULTILINGUAL_GAIN = 1.2
+"""Its vectors lose more than the default one's when what they have in common is taken out."""
 
 
 class Embedder:
@@ -105,6 +107,7 @@ class Embedder:
         scale = 1 / (1 - self.cosine_offset)
         if (needs := self._needs) is None:
             return Gist(scale * vectors, by_chance=scale * self.cosine_offset)
+        scale *= _MULTILINGUAL_GAIN if needs.base is MULTILINGUAL else 1
         return Gist(scale * needs.about(vectors), scale * needs.need(vectors[-1]))
 
     @cached_property
