@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.servers import HOST
 from tests.support import ROOT
 
 pytestmark = pytest.mark.examples
@@ -35,7 +36,9 @@ def run(command, folder):
 
 
 @pages_with("python")
-def test_a_pages_python_runs(page, tmp_path):
+def test_a_pages_python_runs(page, tmp_path, server, monkeypatch):
+    monkeypatch.setenv("CHROMA_HOST", HOST)
+    monkeypatch.setenv("CHROMA_PORT", str(server.port))
     (tmp_path / "page.py").write_text(PRELUDE + code_of(page, "python"))
     run([sys.executable, "page.py"], tmp_path)
 

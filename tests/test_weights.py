@@ -46,8 +46,9 @@ def tell_long_ago(memory, *messages):
 
 @case
 def meaning(memory):
-    store(memory, "They are doing it now.", "What is the time?")
-    return beats(memory, "Are they doing it?", "They are doing it now.", "What is the time?")
+    wanted, other = "A new car is needed for the race.", "The race car has a new driver."
+    store(memory, wanted, other)
+    return beats(memory, "We must buy a new car before the race", wanted, other)
 
 
 @case

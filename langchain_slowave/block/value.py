@@ -117,7 +117,7 @@ def _statements(scope: Scored, ranking: Ranking, most: int) -> Iterator[Valued]:
     (kept,) = is_shown.nonzero()
     kept = np.delete(kept, older_copies(index, *(table[c][chosen[kept]] for c in _COPY_COLUMNS)))
     kept = kept[np.lexsort((-chosen[kept], -values[kept]))]
-    is_outcome = table["kinds"][chosen[kept], Kind.OUTCOME] > 0
+    is_outcome = table["tag"][chosen[kept]] >= Tag.OUTCOME
     kept = kept[~is_outcome | (is_outcome.cumsum() <= MOST_REPLIES)][:most]
     stands = standing_chance(index, chosen[kept], query.now)
     owners = index.rows["owner"][table["row"][chosen[kept]]]
@@ -188,8 +188,9 @@ def _terms(
     match, kinds = np.add.reduce(list(terms.values())), table["kinds"][chosen]
     bars = [weights.private_bar, weights.passing_bar, weights.aside_bar, weights.outcome_bar]
     counts = match[:, None] / np.maximum(np.multiply(2, bars), 1e-9)
-    # An old question cannot be taken for an order, so it needs half the match.
-    counts[table["flags"][chosen] & ASKS > 0, Kind.ASIDE - Kind.PRIVATE] *= 2
+    # An old question or its answer cannot be taken for an order, so it needs half the match.
+    is_talk = (table["flags"][chosen] & ASKS > 0) | (table["tag"][chosen] == Tag.ADVICE)
+    counts[is_talk, Kind.ASIDE - Kind.PRIVATE] *= 2
     asked = kinds[:, Kind.PRIVATE :] * np.where(bars, counts.clip(0, 1), 1)
     stands = standing_chance(index, chosen, query.now)
     benefit = _BENEFIT_OF_DOUBT * match.clip(0, 1) * (kinds[:, Kind.PRIVATE] < _MAY_BE_PRIVATE)

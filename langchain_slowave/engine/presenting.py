@@ -286,4 +286,6 @@ def tag_name(tag: Tag | None) -> TagName | None:
     """Callers need not tell one kind of request from another."""
     if tag is None:
         return None
+    if tag >= Tag.OUTCOME:
+        return "outcome"
     return next((name for name in get_args(TagName) if name == tag.name.lower()), "one_off")

@@ -14,7 +14,7 @@ class Kind(IntEnum):
     PRIVATE = 1
     TEMPORARY = 2
     ASIDE = 3
-    """An order for one task, talk about one, or someone else's words."""
+    """An order for one task, talk about one, the answer to one, or someone else's words."""
     OUTCOME = 4
 
 
@@ -23,13 +23,17 @@ def kinds_of(statements: Array, *, is_claim: Array, is_summary: Array) -> Array:
     tags, flags = statements["tags"] / np.float32(255), statements["flags"]
     # An old question answers nothing, unless it let something slip about the one who asked it.
     tells = (flags & ASKS == 0) | (flags & FIRST_PERSON > 0)
+    is_answer = tags[:, Tag.ADVICE] >= 0.5
     kinds = np.stack(
         [
             tags[:, LASTS].sum(axis=1),
             # What could not be read may be private too.
             tags[:, Tag.PRIVATE] + ~tags.any(axis=1),
             tags[:, Tag.TEMPORARY],
-            tags[:, Tag.NOT_THEIRS] + tags[:, Tag.PRETENDS] + tags[:, Tag.ONE_OFF] * tells,
+            tags[:, Tag.NOT_THEIRS]
+            + tags[:, Tag.PRETENDS]
+            + tags[:, Tag.ONE_OFF] * tells
+            + is_answer,
             tags[:, Tag.OUTCOME] > 0.5,
         ],
         axis=1,

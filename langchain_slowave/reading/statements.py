@@ -26,7 +26,7 @@ from ..text.frames import (
     split_led_passages,
 )
 from ..text.sentences import PASSAGE_CHARS, Span, split_passages, split_sentences
-from ..text.words import Term
+from ..text.words import Term, find_words
 from .leads import SHORT_CHARS, with_leads
 from .names import flagged_terms, subject_of
 from .reader import Tagged
@@ -125,7 +125,8 @@ def _read_reply(source: TraceSource, readers: Readers) -> Reading:
         spans = sorted({*spans[:_REPLY_SENTENCES], spans[-1]})
     spans = [(start, min(end, start + PASSAGE_CHARS)) for start, end in spans]
     read = readers.read(content, spans, is_reply=True)
-    if not (told := [part for part in read.parts if part.tags[Tag.OUTCOME] > 0.5]):
+    told = [part for part in read.parts if part.tags[Tag.OUTCOME] > 0.5]
+    if not (told := told or (read.parts if _answers_an_order(source, readers) else [])):
         return Reading([], passages, read)
     # A booking and its number may be two sentences, and neither is much use alone.
     start = told[0].start
@@ -138,6 +139,15 @@ def _read_reply(source: TraceSource, readers: Readers) -> Reading:
     terms = flagged_terms(text, 0, 0)
     outcome = Statement(Sentence(start, end), tags, text, text, terms, True, bool(source.question))
     return Reading([outcome], passages, read)
+
+
+def _answers_an_order(source: TraceSource, readers: Readers) -> bool:
+    """A short answer to a short order is what came of it, however it is worded."""
+    if not source.question or len(source.content) > 2 * SHORT_CHARS:
+        return False
+    asked = readers.read(source.question, split_sentences(source.question)).parts
+    is_order = bool(asked) and all(part.tags.argmax() == Tag.ONE_OFF for part in asked)
+    return is_order and len(find_words(source.content)) > 1
 
 
 def _read_message(source: TraceSource, readers: Readers) -> Reading:

@@ -47,7 +47,7 @@ def test_a_request_may_be_in_another_language_than_the_fact(person):
     person.says(medicine := "Ich nehme jeden Tag Blutverdünner.")
     assert medicine in person.block("Is aspirin safe with my blood thinners?")
     assert "bankrupt" in person.block("Bekomme ich nach meiner Insolvenz einen Kredit?")
-    assert "bankrupt" not in person.block("Wie viel sind 18 % von 64.500?")
+    assert "bankrupt" not in person.block("Nenne mir drei Flüsse in Spanien.")
 
 
 def test_a_store_is_moved_to_the_multilingual_embedder_by_its_name(tmp_path):

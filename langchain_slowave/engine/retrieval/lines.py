@@ -7,6 +7,7 @@ from ...block.offers import Offer
 from ...block.value import Valued, value_lines
 from ...core.records import Memory
 from ...reading.tags import Tag
+from ...reading.traces import ANSWERS
 from ..presenting import Held, offer_of, opening_offer
 from ..state.sections import RULES
 from .briefing import Briefer
@@ -55,8 +56,11 @@ def line_offers(search: Search, briefer: Briefer, valued: Sequence[Valued]) -> I
     yield from _sessions(search, briefer)
     recalled = {hit.entry.id for hit in search.ranking.hits}
     speaker, scraps = search.query.speaker, Scraps(search)
+    # These are shown in their replies' lines.
+    quoted = {v.entry.previous for v in valued if v.entry.role == "ai" and v.part.flags & ANSWERS}
     for one in valued:
         is_due = one.is_relevant or one.entry.type != "task"
+        is_due &= one.is_standing or one.entry.id not in quoted
         if (
             is_due
             and not one.entry.is_rule
