@@ -46,9 +46,9 @@ def tell_long_ago(memory, *messages):
 
 @case
 def meaning(memory):
-    wanted, other = "A new car is needed for the race.", "The race car has a new driver."
-    store(memory, wanted, other)
-    return beats(memory, "We must buy a new car before the race", wanted, other)
+    store(memory, "A cold, wet and windy winter morning.", "The weather app needs an update.")
+    by_word, by_meaning = memory.recall("How is the weather outside?", scope=SCOPE).memories
+    return by_meaning.score > 0.7 * by_word.score
 
 
 @case
@@ -95,9 +95,9 @@ def decay(memory):
 
 @case
 def reply(memory):
-    store(memory, *NOTES)
-    record(memory, HumanMessage("What did you learn as a child?"), HumanMessage("Hmm, the oboe."))
-    return "Hmm, the oboe." in found(memory, "What was learned in childhood?")
+    store(memory, *NOTES, other := "The cache uses port 6379.")
+    tell(memory, "Which port does the proxy use?", answer := "Ask Ines, she set that up.")
+    return beats(memory, "proxy port", answer, other)
 
 
 @case
@@ -134,18 +134,17 @@ def explicit(memory):
 
 @case
 def later(memory):
-    new = "The doctor has switched me to apixaban instead."
-    tell_long_ago(memory, "I take warfarin for my heart.")
+    tell_long_ago(memory, "I drive a diesel Skoda.")
     store(memory, *NOTES)
-    tell(memory, new)
-    return new in block(memory, "Is kale safe with warfarin?")
+    tell(memory, new := "I sold the car and cycle everywhere now.")
+    return new in found(memory, "What fuel does the Skoda take?")
 
 
 @case
 def subject(memory):
-    store(memory, "Ann lent a bike to Ben.", "Ben lent a bike to Ann.")
-    cues = {"What did Ann lend?": "Ann", "What did Ben lend?": "Ben"}
-    return all(found(memory, cue)[0].startswith(name) for cue, name in cues.items())
+    texts = "Ann repaired the roof of the old barn last year.", "The roof that Ann repaired."
+    store(memory, *texts)
+    return beats(memory, "Which roof did Ann repair?", *texts)
 
 
 @case
@@ -184,9 +183,9 @@ def speaker(memory):
 
 @case
 def importance(memory):
-    store(memory, "The replica listens on 6432.", importance=5)
-    store(memory, "The replica listens on 6433.", importance=1)
-    return found(memory, "Which port is the replica on?")[0].endswith("6432.")
+    store(memory, "The replica listens on 6432.", importance=1)
+    store(memory, "The replica listens on 6433.", importance=5)
+    return found(memory, "Which port is the replica on?")[0].endswith("6433.")
 
 
 @case
@@ -198,8 +197,8 @@ def replies(memory):
 
 @case
 def need(memory):
-    tell(memory, "I take warfarin every day.")
-    return "warfarin" in block(memory, "I have a headache, what should I take?")
+    tell(memory, "I went bankrupt two years ago.")
+    return "bankrupt" in block(memory, "Can I lease a car?")
 
 
 def first_after(memory, verdict, place):
