@@ -212,8 +212,8 @@ def _read(readers: Readers, text: str) -> Request:
     if not (spans := [sentence[:2] for sentence in read_sentences(text)]):
         return Request(set(), False)
     read = readers.read(text, spans)
-    tags = {Tag(int(part.tags.argmax())) for part in read.parts}
-    return Request(tags, bool(tags) and read.base is MULTILINGUAL)
+    tags = {tag for part in read.parts for tag in Tag if part.tags[tag] > 0.5}
+    return Request(tags, bool(read.parts) and read.base is MULTILINGUAL)
 
 
 def _values(value: object) -> Iterator[str]:

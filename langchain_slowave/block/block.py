@@ -145,6 +145,7 @@ class Block:
                 due = [o for o in unseen if is_due or o.is_relevant or o.stated_at > since]
                 if due or (row.key and row.key not in shown):
                     sections[heading][key] = self._row(due) if due else row
+        sections[wording.MORE_PROFILE] = sections.pop(wording.PROFILE, {})
         said = {*shown, *_keys_in(sections)}
         sections[wording.CHANGED] = {o.key: self._row([o]) for o in changed if o.key not in said}
         today = [self._today] * (_key_of(self._today) not in shown)
@@ -153,7 +154,7 @@ class Block:
         # Only an id is worth a block of its own; other notes are about the lines beside them.
         if not (has_rows or today or any(map(_is_for_this_turn, notes))):
             return Written([], [])
-        return _written([wording.FURTHER] * has_rows, today, sections, notes)
+        return _written([], today, sections, notes)
 
     def _row(self, offers: Sequence[Offer]) -> _Row:
         offers = sorted(offers, key=lambda o: (o.memory.when, o.memory.created_at, o.span))
@@ -226,7 +227,7 @@ def _framed(
     parts: Parts = [wording.OPENING_TAG, f"\n{' '.join(opening)}" * bool(opening)]
     for heading in wording.HEADINGS:
         if rows := list(sections.get(heading, {}).values()):
-            if heading in (wording.PROFILE, wording.REPLIES, wording.SESSIONS):
+            if heading in wording.HEADINGS[wording.HEADINGS.index(wording.PROFILE) :]:
                 rows.sort(key=_order)
             parts += [f"\n{heading}", *(part for row in rows for part in ("\n- ", *row.parts))]
     return [*parts, *(f"\n{note}" for note in notes), f"\n{wording.CLOSING_TAG}"]

@@ -313,7 +313,7 @@ def test_whatever_happens_between_turns_the_request_is_accepted_and_current(stoc
     graph = middleware(stocked, claude.model(), checkpointer=InMemorySaver())
     live, erased = {}, []
     for number, step in enumerate(["add", *steps]):
-        text, old = f"Ana's locker is number {number}{number}7.", next(iter(live), None)
+        text, old = f"Ana's cupboard holds {number}{number}7 teacups.", next(iter(live), None)
         if old is None or step in ("add", "replace"):
             replaces = old if step == "replace" else None
             live.pop(replaces, None)

@@ -47,6 +47,7 @@ def fetch(model, home, files, statuses=()):
             HF_ENDPOINT=f"http://{HOST}:{hub.port}",
             HF_HOME=str(home),
             HF_HUB_CACHE=str(home / "hub"),
+            HF_HUB_ETAG_TIMEOUT="10",
             NO_PROXY=HOST,
         )
     return said.strip(), {path.partition("/resolve/")[2] for path in hub.paths} - {""}

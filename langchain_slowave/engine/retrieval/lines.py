@@ -87,13 +87,12 @@ def _sessions(search: Search, briefer: Briefer) -> Iterator[Offer]:
     cue = search.query.cue
     if not any(view.state.sections.count("recentSessions") for view in search.views):
         return
-    is_asked = cue.has(Tag.RESUMES) or (bool(cue.periods) and cue.has(Tag.RECALLS))
+    today = search.query.now.toordinal()
+    days = [range(period.first, period.last + 1) for period in cue.periods if period.first < today]
+    is_asked = cue.has(Tag.RESUMES) or (bool(days) and cue.has(Tag.RECALLS))
     if not (is_asked or briefer.mode in _ALWAYS_WITH_SESSIONS):
         return
     sessions: list[Held] = briefer.section("recentSessions", _SESSION_REACH, is_asked=is_asked)[0]
-    days = [
-        range(p.first, p.last + 1) for p in cue.periods if p.first < search.query.now.toordinal()
-    ]
     if is_asked and days:
         sessions = [held for held in sessions if any(_took_place(held.memory, d) for d in days)]
     for held in sessions[:_MOST_SESSIONS]:

@@ -73,7 +73,8 @@ class ScopeView:
             if not self.log.try_append(entries):
                 return False
             self._apply(entries)
-            self.log.sweep()
+            if self.log.has_garbage:
+                self.log.sweep()
             return True
 
     def sweep(self) -> None:

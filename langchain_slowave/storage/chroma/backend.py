@@ -15,6 +15,8 @@ from .errors import CollectionGone
 
 T = TypeVar("T")
 
+NEIGHBOURS, SEARCH_WIDTH = 8, 32
+"""Ranking never queries the vector index, so it is built with little effort."""
 _MOST_HANDLES = 1000
 _chroma_started_in: int | None = None
 
@@ -81,12 +83,11 @@ class Backend(ABC):
 
     def create(self, name: str, metadata: dict[str, Any]) -> Collection:
         """Create the collection, or return the one that another worker just made."""
-        # Ranking never queries the vector index, so it is built with little effort.
         index: Any = {
             "space": "l2",
             "sync_threshold": self.sync_threshold,
-            "ef_construction": 32,
-            "max_neighbors": 8,
+            "ef_construction": SEARCH_WIDTH,
+            "max_neighbors": NEIGHBOURS,
         }
 
         def create(client: ClientAPI) -> Collection:

@@ -16,6 +16,7 @@ from typing import Any
 
 from ..format import Part
 from ..free_space import clear_free_space
+from .backend import NEIGHBOURS, SEARCH_WIDTH
 
 DATABASE = "chroma.sqlite3"
 COLLECTION_PREFIX = "slowave-"
@@ -62,6 +63,8 @@ _MERGE = (
 # The header of a vector index, as Chroma's hnswlib writes it.
 # A version, an offset and a capacity, the element count and each one's size, and then the rest.
 _HEADER = struct.Struct("=I16xQQ64x")
+_EFFORT = struct.Struct("=Q8xQ")
+"""The header ends with the number of neighbours, a factor, and the width of the search."""
 _HEADER_VERSION = (1).to_bytes(4, "little")
 _BYTES_PER_LENGTH = 4
 _DATA, _LENGTHS, _SAVED = "data_level0.bin", "length.bin", "index_metadata.pickle"
@@ -96,8 +99,8 @@ def scrub(folder: Path, timeout: float, still_working: Callable[[], None]) -> It
         in_use = {name for (name,) in database.execute("SELECT id FROM segments")}
     # A server leaves the index of a collection that it deletes.
     for header in folder.glob(f"{_UUID}/header.bin"):
-        if header.parent.name not in in_use:
-            Index(header.parent).mark_dropped()
+        if header.parent.name not in in_use and (index := Index(header.parent)).is_built_as_ours:
+            index.mark_dropped()
     remove_dropped_indexes(folder)
     for index in ours:
         index.clear_slack()
@@ -154,6 +157,12 @@ class Index:
     def is_known(self) -> bool:
         header = self._header()
         return len(header) <= _HEADER.size and _HEADER_VERSION.startswith(header[:4])
+
+    @property
+    def is_built_as_ours(self) -> bool:
+        """For an index whose collection is gone, its settings are all that says whose it was."""
+        ending = self._header().ljust(_HEADER.size)[-_EFFORT.size :]
+        return _EFFORT.unpack(ending) == (NEIGHBOURS, SEARCH_WIDTH)
 
     @property
     def last_save(self) -> object:
