@@ -54,9 +54,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of evaluation sets")
     people = load_people(parser.parse_args().data / SETS["Invented"])
     builds = {"The caching middleware": with_caching, "deepagents": create_deep_agent}
-    print(
-        "| Agent | Tool results | Input | Whole bill | Input, with `tools=[]` | Whole bill, with `tools=[]` |"
-    )
+    print("| Agent | Tool results | Input | Whole bill | Input, no tools | Whole bill, no tools |")
     print("|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as folder, Slowave(folder) as memory:
         for person in people:

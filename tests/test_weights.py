@@ -191,8 +191,9 @@ def importance(memory):
 @case
 def replies(memory):
     store(memory, *NOTES)
-    record(memory, "Any tips?", ("ai", "Descale a kettle with citric acid."))
-    return "Descale a kettle with citric acid." in found(memory, "descale kettle citric acid")
+    tips = "Descale a kettle with citric acid. " + "Rinse it well before you use it again. " * 4
+    record(memory, "Any tips?", ("ai", tips))
+    return tips.strip() in found(memory, "descale kettle citric acid")
 
 
 @case
