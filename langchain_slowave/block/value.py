@@ -37,8 +37,8 @@ _STANDING, _ASKED = 0.6, 0.3
 """What a line is worth with no match: one that stands, and one that had to be asked for."""
 _LINKS, _LEAST_LINKED = 0.9, 0.15
 """Its passage's score in the working set multiplies its meaning, or at least this much."""
-_BENEFIT_OF_DOUBT, _MAY_BE_PRIVATE = 2, 0.25
-"""A match makes it likelier that a doubtful statement lasts, unless it may be private."""
+_MAY_BE_PRIVATE = 0.25
+"""Below this chance, a match makes it likelier that a doubtful statement lasts."""
 _CHANGE = 0.08
 """News of a change keeps an outdated statement from standing alone, so it is worth more."""
 _USUAL = 1.5
@@ -193,7 +193,7 @@ def _terms(
     counts[is_talk, Kind.ASIDE - Kind.PRIVATE] *= 2
     asked = kinds[:, Kind.PRIVATE :] * np.where(bars, counts.clip(0, 1), 1)
     stands = standing_chance(index, chosen, query.now)
-    benefit = _BENEFIT_OF_DOUBT * match.clip(0, 1) * (kinds[:, Kind.PRIVATE] < _MAY_BE_PRIVATE)
+    benefit = match.clip(0, 1) * (kinds[:, Kind.PRIVATE] < _MAY_BE_PRIVATE)
     chance = np.minimum(asked.sum(axis=1) + stands * (1 + benefit), 1)
     lasts = np.minimum((stands + asked[:, 0]) / np.maximum(chance, 1e-9), 1)
 

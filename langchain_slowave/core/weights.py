@@ -65,7 +65,7 @@ class Weights:
     cutoff: float = 0.25
     """Memories that score under this share of the best one are left out."""
 
-    private_bar: float = 0.32
+    private_bar: float = 0.36
     """The match that a private statement needs in order to be in the block."""
     passing_bar: float = 0.5
     """The same for a passing state that has lapsed."""
