@@ -199,7 +199,7 @@ def replies(memory):
 @case
 def need(memory):
     tell(memory, "I went bankrupt two years ago.")
-    return "bankrupt" in block(memory, "Can I lease a car?")
+    return "bankrupt" in block(memory, "Help me rent a flat")
 
 
 def first_after(memory, verdict, place):

@@ -34,7 +34,7 @@ _UNRELATED = (
     "Whisk the eggs before adding flour.",
 )
 _USUAL_CHANCE_COSINE = 0.05
-_MULTILINGUAL_GAIN = 1.2
+_MULTILINGUAL_GAIN = 1.4
 """Its vectors lose more than the default one's when what they have in common is taken out."""
 
 
