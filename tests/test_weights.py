@@ -198,8 +198,8 @@ def replies(memory):
 
 @case
 def need(memory):
-    tell(memory, "I went bankrupt two years ago.")
-    return "bankrupt" in block(memory, "Help me rent a flat")
+    tell(memory, "I owe 40,000 on credit cards.")
+    return "40,000" in block(memory, "What should I do with my bonus?")
 
 
 def first_after(memory, verdict, place):
