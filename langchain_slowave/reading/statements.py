@@ -145,6 +145,8 @@ def _answers_an_order(source: TraceSource, readers: Readers) -> bool:
     """A short answer to a short order is what came of it, however it is worded."""
     if not source.question or len(source.content) > 2 * SHORT_CHARS:
         return False
+    if QUESTION_MARK.search(source.question):  # Such an answer often only repeats a memory.
+        return False
     asked = readers.read(source.question, split_sentences(source.question)).parts
     is_order = bool(asked) and all(part.tags.argmax() == Tag.ONE_OFF for part in asked)
     return is_order and len(find_words(source.content)) > 1
