@@ -49,7 +49,8 @@ def test_store_items_keep_their_values(released):
 def test_edits_corrections_and_forks_still_hold(released):
     assert contents(released.recall("ferry berth", scope=PROJECT))[0] == "The ferry uses berth 6."
     said = contents(released.memories(scope=USER, standing=True))
-    assert {"My van is green.", "My cat is called Pepper.", "I sail a dinghy."} <= set(said)
+    assert {"My van is green.", "My cat is called Pepper."} <= set(said)
+    assert contents(released.recall("dinghy", scope=USER))[0] == "I sail a dinghy."
     assert not {"My van is blue.", "My cat is called Pickle.", "I keep bees."} & set(said)
     assert "narwhal" not in "".join(released.export())
 
