@@ -59,7 +59,7 @@ def _search(
     places, holders = found.pairs(told)
     # The last column is for the meaning of the request.
     around, shares = np.zeros((len(words.entries), len(told) + 1)), np.append(shares[told], 1)
-    for entry, activation in _requests(origin, index, scopes):
+    for entry, activation in _requests(origin, scopes, len(cue.keys)):
         around[entry] = activation[[*told, -1]]
     around[owners[holders], places] = 1
     held = np.bincount(holders, shares[places], len(rows))
@@ -85,19 +85,18 @@ def _search(
         yield Hit(words.entry_at(row), origin, float(scores[row]), "direct", passage, None, own)
 
 
-def _requests(
-    origin: int, index: ScopeIndex, scopes: ScoredScopes | None
-) -> Iterator[tuple[int, Array]]:
+def _requests(origin: int, scopes: ScoredScopes | None, size: int) -> Iterator[tuple[int, Array]]:
     """A reply seldom repeats the request that it answers, so that request lends its match."""
-    words = index.words
-    for scored in (one for one in (scopes.scopes if scopes else ()) if one.origin == origin):
-        assert scopes is not None
-        for place in scored.direct.nonzero()[0].tolist():
-            request = index.entry_at(scored.match.rows[place])
-            for row in words.rows_of(index.reply_to.get(request.id, ""))[:1]:
-                activation = np.zeros(len(scopes.fitted.holders[0].counts) + 1)
-                activation[[*scopes.fitted.places, -1]] = scored.activation[place]
-                yield words.rows["owner"][row], activation
+    scored = scopes and next((one for one in scopes.scopes if one.origin == origin), None)
+    if not (scopes and scored):
+        return
+    index, words = scored.index, scored.index.words
+    for place in scored.direct.nonzero()[0].tolist():
+        request = index.entry_at(scored.match.rows[place])
+        for row in words.rows_of(index.reply_to.get(request.id, ""))[:1]:
+            activation = np.zeros(size + 1)
+            activation[[*scopes.fitted.places, -1]] = scored.activation[place]
+            yield words.rows["owner"][row], activation
 
 
 def _held_by_user(index: ScopeIndex, keys: Array, shares: Array) -> float:

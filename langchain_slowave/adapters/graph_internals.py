@@ -41,7 +41,7 @@ def outermost_graph(configurable: Mapping[str, Any]) -> OutermostGraph | None:
     if (loop := _outermost_loop(configurable)) is None:
         return None
     versions = loop.checkpoint["channel_versions"]
-    values = {name: one.get() for name, one in loop.channels.items() if one.is_available()}
+    values = _values_in(loop)
     # A key that no node has written since the input is of the same version as the input.
     given = {name: one for name, one in values.items() if versions.get(name) == versions.get(START)}
     return OutermostGraph(
@@ -93,10 +93,7 @@ def on_failure(configurable: Mapping[str, Any], name: str, act: _OnFailure) -> N
     def leave(_: object, error: BaseException | None, __: object) -> None:
         try:
             if has_failed(error):
-                values = {
-                    key: one.get() for key, one in loop.channels.items() if one.is_available()
-                }
-                acts[name](values, [node.bound for node in loop.nodes.values()])
+                acts[name](_values_in(loop), [node.bound for node in loop.nodes.values()])
         except Exception as second:  # The run's own error is the one to raise.
             logger.warning("The unfinished turn was not recorded: %r", second)
 
@@ -150,6 +147,10 @@ def _fork_in(newest_first: Iterator[Any], loop: Any) -> tuple[str, str] | None:
         if parent != earlier.checkpoint["id"]:
             return parent, earlier.checkpoint["ts"]
     return None
+
+
+def _values_in(loop: Any) -> dict[str, Any]:
+    return {name: one.get() for name, one in loop.channels.items() if one.is_available()}
 
 
 def _outermost_loop(configurable: Mapping[str, Any]) -> Any:
