@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 import onnxruntime
+import psutil
 from langchain_chroma import Chroma
 from langchain_core.embeddings import Embeddings
 from langchain_core.messages import AIMessage, HumanMessage
@@ -17,17 +18,20 @@ from .bench import Exchange
 
 
 class BareEncoder(Embeddings):
-    """The same model in an ONNX Runtime session with default options, cut to 256 tokens."""
+    """The same model in an ONNX Runtime session of its own, cut to 256 tokens."""
 
     def __init__(self) -> None:
         graph, tokenizer = find_model(ENGLISH.model, None)
         onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(graph)
-        self._tokenizer = Tokenizer(tokenizer, 256)
+        options = onnxruntime.SessionOptions()
+        # Left to itself it would ignore a limit on the process's cores, and get more than we do.
+        options.intra_op_num_threads = len(psutil.Process().cpu_affinity())
+        self._session = onnxruntime.InferenceSession(graph, options)
+        self._tokenizer = Tokenizer(tokenizer)
 
     def embed_query(self, text: str) -> list[float]:
         tokenizer = self._tokenizer
-        ids = np.array([tokenizer.opening + tokenizer.split(text).ids + tokenizer.closing])
+        ids = np.array([tokenizer.opening + tokenizer.split(text).ids[:254] + tokenizer.closing])
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         vector = self._session.run(None, feed)[0][0].mean(axis=0)
         return (vector / np.linalg.norm(vector)).tolist()

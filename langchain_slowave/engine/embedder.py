@@ -15,6 +15,7 @@ from ..encoding.bases import ENGLISH, MULTILINGUAL
 from ..reading.readers import Readers
 from ..reading.statements import TraceSource
 from ..reading.tracer import make_traces
+from ..text import english
 from ..text.sentences import PASSAGE_CHARS
 
 # An embedder is known by what it does, so renaming, moving or wrapping one changes nothing.
@@ -91,7 +92,9 @@ class Embedder:
         return make_traces(self.encoder, second, self.readers, sources)
 
     def gist(self, cue: Cue, text: str) -> Gist:
-        if (second := self._second) and cue.read().is_foreign and second._needs:
+        # The reader costs as much as the encoder, so plain English is not given to it just for this.
+        second = None if english.SURE_SIGN.search(text, 0, PASSAGE_CHARS) else self._second
+        if second and cue.read().is_foreign and second._needs:
             return self._gist(second._needs.in_english(second._vector(text))[None])
         return self._gist(cue.pooled)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..reading.tags import LASTS, Tag
-from ..reading.traces import ASKS, FIRST_PERSON, RELATIVE_DATE
+from ..reading.traces import ANSWERS, ASKS, FIRST_PERSON, RELATIVE_DATE
 
 
 class Kind(IntEnum):
@@ -39,6 +39,8 @@ def kinds_of(statements: Array, *, is_claim: Array, is_summary: Array) -> Array:
         axis=1,
         dtype=np.float32,
     )
+    # One word alone, like "small.", seldom says of what.
+    kinds[(statements["terms"] < 2) & (flags & (FIRST_PERSON | ANSWERS) == 0), Kind.LASTING] /= 2
     # Someone chose to store a claim, so it lasts unless it is private or counts from its day.
     kinds[is_claim, Kind.TEMPORARY] *= flags[is_claim] & RELATIVE_DATE > 0
     kinds[is_claim, Kind.ASIDE] = 0

@@ -38,6 +38,8 @@ _OPENING_SENTENCES, _ENDING_SENTENCES = 40, 12
 _USUAL_SENTENCE_CHARS = 100
 _REPLY_SENTENCES = 2
 """A long reply says what came of its task as it opens or as it ends."""
+_MOST_REPORT_PASSAGES = 2
+"""A longer reply is mostly advice, so only its opening is worth a run of the reader."""
 _SURELY = 0.9
 _UNREAD = np.zeros(len(Tag))
 
@@ -121,7 +123,9 @@ def _read_note(source: TraceSource, readers: Readers) -> Reading:
 def _read_reply(source: TraceSource, readers: Readers) -> Reading:
     content, passages = source.content, split_passages(source.content)
     spans = [(a, a + len(content[a:b].rstrip())) for a, b in split_sentences(content)]
-    if len(passages) > 1:
+    if len(passages) > _MOST_REPORT_PASSAGES:
+        spans = [span for span in spans[:_REPLY_SENTENCES] if span[0] < SHORT_CHARS]
+    elif len(passages) > 1:
         spans = sorted({*spans[:_REPLY_SENTENCES], spans[-1]})
     spans = [(start, min(end, start + PASSAGE_CHARS)) for start, end in spans]
     read = readers.read(content, spans, is_reply=True)

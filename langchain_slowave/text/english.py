@@ -38,6 +38,12 @@ ARTICLE = "the"
 NAME_JOINTS = (" ", " of ", " de ")
 FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE)
 
+SURE_SIGN = re.compile(
+    r"\b(?:the|and|you|your|my|what|which|how|when|where|who|why|with|that|this|have|does|did)\b",
+    re.I,
+)
+"""Common words that other languages do not share."""
+
 # Sentences
 
 ABBREVIATION = (
