@@ -71,7 +71,7 @@ class Weights:
     """The same for a passing state that has lapsed."""
     aside_bar: float = 0.8
     """The same for an order for one task, and for someone else's words."""
-    outcome_bar: float = 0.15
+    outcome_bar: float = 0.2
     """The same for what came of something."""
     reply_bar: float = 1.0
     """The same for the rest of a reply, unless the request asks for one."""

@@ -92,7 +92,7 @@ class Embedder:
         return make_traces(self.encoder, second, self.readers, sources)
 
     def gist(self, cue: Cue, text: str) -> Gist:
-        # The reader costs as much as the encoder, so plain English is not given to it just for this.
+        # The reader costs as much as the encoder, so it is spared plain English here.
         second = None if english.SURE_SIGN.search(text, 0, PASSAGE_CHARS) else self._second
         if second and cue.read().is_foreign and second._needs:
             return self._gist(second._needs.in_english(second._vector(text))[None])

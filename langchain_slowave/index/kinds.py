@@ -8,6 +8,8 @@ from ..core.arrays import Array
 from ..reading.tags import LASTS, Tag
 from ..reading.traces import ANSWERS, ASKS, FIRST_PERSON, RELATIVE_DATE
 
+_WORD_CHARS = 10
+
 
 class Kind(IntEnum):
     LASTING = 0
@@ -40,7 +42,8 @@ def kinds_of(statements: Array, *, is_claim: Array, is_summary: Array) -> Array:
         dtype=np.float32,
     )
     # One word alone, like "small.", seldom says of what.
-    kinds[(statements["terms"] < 2) & (flags & (FIRST_PERSON | ANSWERS) == 0), Kind.LASTING] /= 2
+    is_word = (statements["terms"] < 2) & (statements["end"] - statements["start"] <= _WORD_CHARS)
+    kinds[is_word & (flags & (FIRST_PERSON | ANSWERS) == 0), Kind.LASTING] /= 2
     # Someone chose to store a claim, so it lasts unless it is private or counts from its day.
     kinds[is_claim, Kind.TEMPORARY] *= flags[is_claim] & RELATIVE_DATE > 0
     kinds[is_claim, Kind.ASIDE] = 0

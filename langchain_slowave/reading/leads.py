@@ -22,7 +22,7 @@ def with_leads(
     tagged = [part for _, part in parts]
     led = []
     for at, (sentence, part) in enumerate(parts):
-        leads = [*sentence.leads, *_asides(text, tagged, at)]
+        leads = [*_frames(text, sentence, part), *_asides(text, tagged, at)]
         if not leads and at and languages.REFERS_BACK.match(text, part.start):
             leads = [_antecedent(text, tagged, at)]
         elif not leads and at and english.ENDS_POINTING_BACK.match(text, part.start, part.end):
@@ -35,6 +35,16 @@ def with_leads(
         kept = tuple(dict.fromkeys(leads))[:MOST_LEADS]
         led.append((Sentence(part.start, part.end, kept, sentence.is_item), tags))
     return led
+
+
+def _frames(text: str, sentence: Sentence, part: Tagged) -> Iterator[Span]:
+    """A label like "ERROR:" frames a paste, and not what its writer adds some lines below."""
+    for start, end in sentence.leads:
+        is_label = text[start:end].endswith(":") and " " not in text[start:end]
+        is_below = "\n" in text[end : part.start].lstrip()
+        is_own = part.tags[LASTS].sum() > 0.5 and not sentence.is_item
+        if not (is_label and is_own and is_below):
+            yield start, end
 
 
 def _asides(text: str, parts: Sequence[Tagged], at: int) -> Iterator[Span]:

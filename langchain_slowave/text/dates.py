@@ -8,6 +8,8 @@ from typing import NamedTuple
 from . import english
 from .sentences import Span
 
+_VERB_REACH = 20
+
 
 class Period(NamedTuple):
     """Days as ordinals, both ends included."""
@@ -48,7 +50,7 @@ def _relative(match: re.Match[str], today: date) -> Period | None:
         spread = days // 2 * (days > 14)
         return Period(now + days * count - spread, now + days * count + spread)
     if match["weekday"]:
-        is_past = match["since"] or (not match["toward"] and english.PAST_TENSE.match(match.string))
+        is_past = match["since"] or (not match["toward"] and _is_past_tense(match))
         step = -1 if is_past else 1
         day = now + step * (
             step * (english.WEEKDAYS.index(match["weekday"]) - today.weekday()) % 7 or 7
@@ -74,6 +76,11 @@ def _relative(match: re.Match[str], today: date) -> Period | None:
     return Period(day - is_weekend, day)
 
 
+def _is_past_tense(match: re.Match[str]) -> bool:
+    """A verb far behind the date belongs to another clause."""
+    return bool(english.PAST_TENSE.match(match.string, 0, match.end() + _VERB_REACH))
+
+
 def _on_calendar(match: re.Match[str], today: date) -> Period | None:
     if match["whole_year"]:
         return _months(int(match["whole_year"]), 1, 12)
@@ -91,12 +98,7 @@ def _on_calendar(match: re.Match[str], today: date) -> Period | None:
     if not year and step == -1 and period.last >= today.toordinal():
         return _months(start.year - 1, month, length)
     is_long_past = today.toordinal() - period.last > english.UNIT_DAYS["year"] / 2
-    if (
-        day
-        and not year
-        and is_long_past
-        and not english.PAST_TENSE.match(match.string, 0, match.end())
-    ):
+    if day and not year and is_long_past and not _is_past_tense(match):
         period = Period(ahead := start.replace(year=start.year + 1).toordinal(), ahead)
     return period._replace(yearly=not year and step is None)
 

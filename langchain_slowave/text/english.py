@@ -124,7 +124,8 @@ COUNTS |= {"six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
 NEAR_DAYS = {"yesterday": -1, "tomorrow": 1, "day before yesterday": -2, "day after tomorrow": 2}
 PAST_TENSE = re.compile(
     r"^(?!.*\b(?:will|going to|booked|planned|scheduled|arranged)\b|.*['’]ll\b)"
-    r".*\b(?:was|were|did|had|went|got|saw|met|came|took|flew|ran|left|made|bought|\w{2,}[^e\W]ed)\b"
+    r".*\b(?:was|were|did|had|went|(?<!ve )(?<!has )got|saw"
+    r"|met|came|took|flew|ran|left|made|bought|\w{2,}[^e\W]ed)\b"
 )
 """It decides which way a weekday with no "last" or "next" points."""
 STEPS = {"last": -1, "past": -1, "this": 0, "next": 1}

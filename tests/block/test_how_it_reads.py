@@ -64,6 +64,25 @@ def test_a_sentence_with_no_subject_never_comes_without_the_name(person):
         assert "epilepsy" not in block or block.index("Ysolde") < block.index("epilepsy")
 
 
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("I've got the optician on Saturday.", "2026-06-20"),
+        ("I saw the optician on Saturday.", "2026-06-13"),
+        ("The optician is free on Saturday morning, at the shop that opened.", "2026-06-20"),
+    ],
+)
+def test_a_weekday_points_the_way_that_its_own_verb_does(newcomer, text, day):
+    newcomer.says(text, on="2026-06-15")
+    assert f'("Saturday" = {day})' in newcomer.block("When is the optician?", on="2026-06-16")
+
+
+def test_the_label_of_a_pasted_error_is_not_put_before_the_users_own_rule(newcomer):
+    newcomer.says("FATAL: too many connections\nWe always use a connection pool in this repo.")
+    block = newcomer.block("Add an endpoint")
+    assert ("always use a connection pool" in block, "FATAL" in block) == (True, False)
+
+
 def test_no_sentence_is_printed_twice(person):
     sentences = ["I'm booking for my boss, Rick.", "He's vegetarian.", "He hates small planes."]
     person.says(" ".join(sentences))
