@@ -79,7 +79,8 @@ def offer_of(held: Held, part: Placed | None = None, *, is_standing: bool = True
         asked := trace_source(memory, partial(_uncorrected, state)).question
     ):
         question = _quote_in(state.memories[memory.previous or ""], asked)
-    if part.after and _uncorrected(state, part.after[0].id):
+    is_a_lead = part.after and part.after[0].id == memory.id and part.after[1] in leads
+    if part.after and not is_a_lead and _uncorrected(state, part.after[0].id):
         after = Quote.of(part.after[0], [part.after[1]], LEAD_CHARS)
     return Offer(
         memory,

@@ -39,5 +39,5 @@ def find_context(rows: Table, statements: Table) -> Context:
         for _ in range(_PRETENCE_PASSAGES + 1):
             frames = np.where(frames < 0, latest[reached], frames)
             reached = previous[reached]
-    is_pretended = (frames >= 0) & (tags[frames] == Tag.PRETENDS) & (own[frames] != own)
+    is_pretended = (frames >= 0) & (tags[frames] == Tag.PRETENDS) & (frames < np.arange(len(own)))
     return Context(np.where(is_pretended, frames, after), is_pretended)

@@ -83,6 +83,14 @@ def test_the_label_of_a_pasted_error_is_not_put_before_the_users_own_rule(newcom
     assert ("always use a connection pool" in block, "FATAL" in block) == (True, False)
 
 
+def test_a_part_that_is_played_comes_with_the_opening_of_its_game(newcomer):
+    newcomer.says("Let's do a role-play. I am a retired judge and I keep racehorses.")
+    for request in ("Plan my weekend", "Do I keep racehorses?"):
+        block = newcomer.block(request)
+        assert block.count("Let's do a role-play.") == block.count("racehorses")
+    assert "racehorses" in block
+
+
 def test_no_sentence_is_printed_twice(person):
     sentences = ["I'm booking for my boss, Rick.", "He's vegetarian.", "He hates small planes."]
     person.says(" ".join(sentences))
