@@ -33,7 +33,7 @@ from ..reading.tags import Tag
 from ..reading.traces import ANSWERS, ASKS
 from .standing import LEAST_CHANCE, RECENT_DAYS, standing_chance
 
-_STANDING, _ASKED = 0.6, 0.3
+_STANDING, _ASKED = 0.6, 0.2
 """What a line is worth with no match: one that stands, and one that had to be asked for."""
 _LINKS, _LEAST_LINKED = 0.9, 0.15
 """Its passage's score in the working set multiplies its meaning, or at least this much."""
@@ -43,7 +43,7 @@ _CHANGE = 0.08
 """News of a change keeps an outdated statement from standing alone, so it is worth more."""
 _USUAL = 1.5
 """What is like most of the scope is near to every request, and tells least."""
-_SUBSTANCE, _FULL_CHARS = 0.07, 150
+_SUBSTANCE, _FULL_CHARS = 0.1, 150
 """A fragment seldom helps, and a sentence past this length says no more for being longer."""
 _SEEDS = 12
 """Only the best statements bring a later one along, as each is compared with the whole scope."""
