@@ -43,7 +43,7 @@ _CHANGE = 0.08
 """News of a change keeps an outdated statement from standing alone, so it is worth more."""
 _USUAL = 1.5
 """What is like most of the scope is near to every request, and tells least."""
-_SUBSTANCE, _FULL_CHARS = 0.1, 150
+_SUBSTANCE, _FULL_CHARS = 0.07, 150
 """A fragment seldom helps, and a sentence past this length says no more for being longer."""
 _SEEDS = 12
 """Only the best statements bring a later one along, as each is compared with the whole scope."""
